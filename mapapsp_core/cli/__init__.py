@@ -1,0 +1,1 @@
+"""The `mapapsp` command, and the runner that executes notebooks and renders the book."""

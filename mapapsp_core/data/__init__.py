@@ -1,0 +1,1 @@
+"""Manifests, readers for the benchmarks, and readers for users' files."""

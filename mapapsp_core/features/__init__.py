@@ -1,0 +1,1 @@
+"""The feature store, and the job that fills it."""

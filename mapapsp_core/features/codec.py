@@ -1,0 +1,61 @@
+"""Store unit vectors at 16, 8 or 4 bits a value.
+
+At 16 bits a row is plain float16. Below that, each dimension is standardised over the table, and a
+row is one float32 step followed by a code per value: value = mean + spread * step * (code - middle).
+"""
+
+import base64
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vectors = NDArray[np.float32]
+
+# The step of the 16-level uniform quantizer with least error on a unit Gaussian (Max, 1960).
+_GAUSSIAN_STEP_4_BITS = 0.3352
+
+
+def encode(vectors: Vectors, bits: int) -> tuple[list[bytes], dict[str, Any]]:
+    """Return one byte string a row, and the JSON header that `decode` needs."""
+    header: dict[str, Any] = {"bits": bits, "dimension": vectors.shape[1]}
+    if bits == 16:
+        return [row.tobytes() for row in vectors.astype("<f2")], header
+    if bits not in (4, 8):
+        raise ValueError(f"vectors are stored at 4, 8 or 16 bits, not {bits}")
+    mean, spread = vectors.mean(axis=0), np.maximum(vectors.std(axis=0), 1e-6)
+    standard, middle = (vectors - mean) / spread, (2**bits - 1) / 2
+    step = np.abs(standard).max(axis=1, keepdims=True) / middle
+    if bits == 4:
+        size = np.sqrt((standard**2).mean(axis=1, keepdims=True))
+        step = np.minimum(step, _GAUSSIAN_STEP_4_BITS * size)
+    step = np.maximum(step, 1e-12).astype("<f4")
+    codes = np.rint(standard / step + middle).clip(0, 2 * middle).astype(np.uint8)
+    if bits == 4:
+        codes = np.pad(codes, ((0, 0), (0, codes.shape[1] % 2)))
+        codes = codes[:, 0::2] << 4 | codes[:, 1::2]
+    header |= {"mean": _to_text(mean), "spread": _to_text(spread)}
+    return [row.tobytes() for row in np.hstack([step.view(np.uint8), codes])], header
+
+
+def decode(rows: list[bytes], header: dict[str, Any]) -> Vectors:
+    """Rebuild float32 unit vectors of shape (n, dimension)."""
+    raw, bits = np.frombuffer(b"".join(rows), np.uint8).reshape(len(rows), -1), header["bits"]
+    if bits == 16:
+        vectors = raw.view("<f2").astype(np.float32)
+    else:
+        step, codes = raw[:, :4].copy().view("<f4"), raw[:, 4:]
+        if bits == 4:
+            codes = np.stack([codes >> 4, codes & 15], axis=2).reshape(len(rows), -1)
+        standard = (codes[:, : header["dimension"]].astype(np.float32) - (2**bits - 1) / 2) * step
+        vectors = standard * _from_text(header["spread"]) + _from_text(header["mean"])
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    return vectors
+
+
+def _to_text(values: Vectors) -> str:
+    return base64.b64encode(values.astype("<f4").tobytes()).decode()
+
+
+def _from_text(text: str) -> Vectors:
+    return np.frombuffer(base64.b64decode(text), "<f4")

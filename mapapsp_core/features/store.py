@@ -1,0 +1,67 @@
+"""A folder of feature tables: the committed snapshot, or a store of your own."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from mapapsp_core.data.manifests import EncoderSpec
+from mapapsp_core.features.tables import StoreError, Table, read_table
+
+NEGATIVES_PER_CAPTION, NEGATIVES_SEED = 3, 0
+
+
+@dataclass(frozen=True)
+class Entry:
+    """Names one table of a data set. A table made with other `settings` is stale."""
+
+    dataset: str
+    kind: str  # images, captions, pairs, classes, predictions or negatives
+    variant: str = ""
+    settings: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        """The table's path within an encoder's folder, without the extension."""
+        return f"{self.dataset}/{self.kind}" + (f"-{self.variant}" if self.variant else "")
+
+
+def classes_entry(dataset: str, prompt: str, template: str) -> Entry:
+    """The class prompts that one template gives."""
+    return Entry(dataset, "classes", prompt, {"template": template})
+
+
+def negatives_entry(dataset: str, predictor: str, rule: str) -> Entry:
+    """The hard negatives that one rule gives for one captioner's predictions."""
+    settings = {"count": NEGATIVES_PER_CAPTION, "seed": NEGATIVES_SEED}
+    return Entry(dataset, "negatives", f"{predictor}-{rule}", settings)
+
+
+@dataclass(frozen=True)
+class Store:
+    """The tables that one encoder made, under `root/<encoder>/<data set>/`."""
+
+    root: Path
+    encoder: EncoderSpec
+
+    def path(self, entry: Entry) -> Path:
+        """Where the table is, or would be."""
+        return self.root / self.encoder.name / f"{entry.name}.parquet"
+
+    def read(self, entry: Entry) -> Table:
+        """Read a table, refusing one that is damaged, stale or from another encoder."""
+        path = self.path(entry)
+        if not path.exists():
+            raise StoreError(f"{path} is missing: `mapapsp features --data DIR` makes it")
+        table = read_table(path)
+        if (found := table.provenance["encoder"]) != self.encoder.identity:
+            raise StoreError(
+                f"{path} comes from another encoder: it was made by {found}, "
+                f"and {self.encoder.name} is {self.encoder.identity}"
+            )
+        found = (table.provenance["name"], table.provenance["settings"])
+        if found != (wanted := (entry.name, entry.settings)):
+            raise StoreError(
+                f"{path} is stale: it holds {found}, and the manifests ask for {wanted}. "
+                "Run `mapapsp features` again."
+            )
+        return table

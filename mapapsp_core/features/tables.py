@@ -1,0 +1,127 @@
+"""The one file format of the store: Parquet with vector columns, provenance and a checksum."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from mapapsp_core.features import codec
+from mapapsp_core.features.codec import Vectors
+from mapapsp_core.files import write_atomically
+
+FORMAT_VERSION = 1
+MAX_FILE_BYTES = 9_000_000
+
+# The checksum covers every byte of the file, with its own 64 digits read as zeros.
+_CHECKSUM_MARK, _BLANK_CHECKSUM = b"mapapsp-sha256:", b"0" * 64
+
+
+class StoreError(ValueError):
+    """A file of the feature store is missing, damaged, stale or from another encoder."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of ids and numbers, an (n, d) array for each vector column, and how they were made."""
+
+    rows: pd.DataFrame
+    vectors: dict[str, Vectors]
+    provenance: dict[str, Any]
+
+
+def write_table(path: Path, table: Table, bits: int = 16) -> None:
+    """Write `table`, in several files if it is large. `path` lists the others and comes last."""
+    row_bytes = sum(v.shape[1] * bits // 8 + 4 for v in table.vectors.values()) + 32
+    size = MAX_FILE_BYTES // row_bytes
+    later = {}
+    for number, start in enumerate(range(size, len(table.rows), size), start=2):
+        part = path.with_suffix(f".part{number}.parquet")
+        later[part.name] = _write_file(part, table, slice(start, start + size), bits, {})
+    _write_file(path, table, slice(size), bits, later)
+
+
+def read_table(path: Path) -> Table:
+    """Read and verify a table that `write_table` wrote."""
+    first, header = _read_file(path)
+    if not header["parts"]:
+        return first
+    later = [_read_file(path.with_name(name), digest)[0] for name, digest in header["parts"].items()]
+    parts = [first, *later]
+    rows = pd.concat([part.rows for part in parts], ignore_index=True)
+    vectors = {name: np.concatenate([p.vectors[name] for p in parts]) for name in first.vectors}
+    return Table(rows, vectors, first.provenance)
+
+
+def _write_file(path: Path, table: Table, span: slice, bits: int, parts: dict[str, str]) -> str:
+    columns = pa.Table.from_pandas(table.rows.iloc[span], preserve_index=False)
+    codecs = {}
+    for name, vectors in table.vectors.items():
+        rows, codecs[name] = codec.encode(vectors[span], bits)
+        columns = columns.append_column(name, pa.array(rows, pa.binary()))
+    header = {
+        "format_version": FORMAT_VERSION,
+        "provenance": table.provenance,
+        "vectors": codecs,
+        "parts": parts,
+    }
+    sink = pa.BufferOutputStream()
+    # A dictionary as large as the file stores a vector that repeats only once.
+    with pq.ParquetWriter(
+        sink,
+        columns.schema,
+        compression="zstd",
+        dictionary_pagesize_limit=2 * MAX_FILE_BYTES,
+        write_statistics=False,
+        store_schema=False,
+    ) as writer:
+        writer.write_table(columns)
+        writer.add_key_value_metadata(
+            {"mapapsp": json.dumps(header), "checksum": _CHECKSUM_MARK + _BLANK_CHECKSUM}
+        )
+    before, _, after = _split_at_checksum(sink.getvalue().to_pybytes())
+    checksum = _checksum(before, after)
+    write_atomically(path, before + checksum + after)
+    return checksum.decode()
+
+
+def _read_file(path: Path, expected: str | None = None) -> tuple[Table, dict[str, Any]]:
+    if not path.is_file():
+        raise StoreError(f"{path} is missing")
+    content = path.read_bytes()
+    before, checksum, after = _split_at_checksum(content)
+    if checksum != _checksum(before, after):
+        raise StoreError(
+            f"{path} is damaged: its checksum does not match. "
+            "Restore it, or delete it and run `mapapsp features` again."
+        )
+    if expected and checksum.decode() != expected:
+        raise StoreError(f"{path} is stale: it belongs to another version of its table")
+    file = pq.ParquetFile(pa.BufferReader(content))
+    header = json.loads(file.metadata.metadata[b"mapapsp"])
+    if header["format_version"] > FORMAT_VERSION:
+        raise StoreError(
+            f"{path} has format version {header['format_version']}, and this release reads "
+            f"up to {FORMAT_VERSION}: upgrade mapapsp"
+        )
+    columns = file.read(use_threads=False)
+    vectors = {
+        name: codec.decode(columns[name].to_pylist(), how) for name, how in header["vectors"].items()
+    }
+    rows = columns.drop_columns(list(vectors)).to_pandas()
+    return Table(rows, vectors, header["provenance"]), header
+
+
+def _split_at_checksum(content: bytes) -> tuple[bytes, bytes, bytes]:
+    start = content.rfind(_CHECKSUM_MARK) + len(_CHECKSUM_MARK)
+    end = start + len(_BLANK_CHECKSUM)
+    return content[:start], content[start:end], content[end:]
+
+
+def _checksum(before: bytes, after: bytes) -> bytes:
+    return hashlib.sha256(before + _BLANK_CHECKSUM + after).hexdigest().encode()

@@ -1,0 +1,27 @@
+"""Where the project's own files are, and how to write a file safely."""
+
+import os
+import uuid
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+
+
+def bundled(folder: str) -> Path:
+    """Locate `book`, `notebooks` or `data_manifests`, in a wheel or in a checkout."""
+    installed = _PACKAGE / "_bundled" / folder
+    return installed if installed.is_dir() else _PACKAGE.parent / folder
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Replace `path` in one step: a crash leaves the old file or the new one, never a part."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
+    try:
+        with temporary.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)

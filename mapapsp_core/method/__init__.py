@@ -1,0 +1,1 @@
+"""The method: memories, search, the proxy embedding, scores and hard negatives."""

@@ -1,0 +1,118 @@
+"""The retrieval set, and the proxy embedding that it gives (Eq. 5, 6)."""
+
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from mapapsp_core.method.search import Neighbours, nearest
+from mapapsp_core.method.vectors import Vectors, check_dimensions, unit
+
+Modality = Literal["text", "image"]
+
+# SigLIP's image-text cosines can be negative, and a sum of them near zero.
+MIN_SIMILARITY = 1e-6
+
+
+def proxy_weights(similarities: NDArray[np.float32]) -> NDArray[np.float32]:
+    """The weights of Eq. 6 for (n, k) similarities, which are first clipped to be positive."""
+    clipped = np.maximum(similarities, MIN_SIMILARITY)
+    return np.asarray(clipped / clipped.sum(axis=1, keepdims=True))
+
+
+class Memory:
+    """Caption vectors, some or all of which may come with the vector of their image.
+
+    Args:
+        texts: Shape (m, d).
+        images: Shape (m, d), or (len(image_rows), d) if only some captions have an image.
+        image_rows: The caption that each row of `images` belongs to.
+        encoder: The name of the encoder that made the vectors. Queries must name the same one.
+        backend: `faiss`, `numpy` or `auto`. All are exact.
+
+    >>> memory = Memory([[1, 0], [0, 1], [-1, 0]], encoder="toy")
+    >>> memory.proxy([[0.8, 0.6]], k=2, encoder="toy").astype(float).round(3).tolist()
+    [[0.571, 0.429]]
+    """
+
+    def __init__(
+        self,
+        texts: ArrayLike,
+        images: ArrayLike | None = None,
+        *,
+        image_rows: ArrayLike | None = None,
+        encoder: str,
+        backend: str = "auto",
+    ) -> None:
+        self.encoder, self.backend = encoder, backend
+        self._texts = unit(texts, "the memory's caption vectors")
+        self._images = None if images is None else unit(images, "the memory's image vectors")
+        self._image_rows = np.arange(len(self)) if image_rows is None else np.asarray(image_rows)
+        if self._images is not None:
+            check_dimensions(self._texts, self._images, "the memory's captions and images")
+            if self._image_rows.shape != (len(self._images),):
+                raise ValueError(
+                    f"lengths differ: {len(self._images)} images "
+                    f"for {self._image_rows.size} captions"
+                )
+            if not np.isin(self._image_rows, np.arange(len(self))).all():
+                raise ValueError(f"image_rows must be whole numbers from 0 to {len(self) - 1}")
+
+    def __len__(self) -> int:
+        return len(self._texts)
+
+    @property
+    def has_images(self) -> bool:
+        """Whether any caption comes with an image."""
+        return self._images is not None
+
+    def neighbours(
+        self, queries: ArrayLike, k: int, *, encoder: str, search: Modality = "text"
+    ) -> Neighbours:
+        """Eq. 5: the `k` entries whose caption (or image) is nearest to each of (n, d) queries."""
+        found = self._nearest(queries, self._vectors(search, search == "image"), k, encoder)
+        if search == "image":
+            return Neighbours(self._image_rows[found.rows], found.similarities)
+        return found
+
+    def proxy(
+        self,
+        queries: ArrayLike,
+        k: int,
+        *,
+        encoder: str,
+        search: Modality = "text",
+        average: Modality = "text",
+    ) -> Vectors:
+        """Eq. 6: for (n, d) queries, the weighted mean of their neighbours' vectors, (n, d).
+
+        `search` is the side of the memory that a query is compared with, and `average` the side
+        that is averaged. If either is `image`, only entries with an image take part.
+        """
+        paired = "image" in (search, average)
+        values = self._vectors(average, paired)
+        found = self._nearest(queries, self._vectors(search, paired), k, encoder)
+        weights = proxy_weights(found.similarities)
+        proxy = np.zeros((len(weights), values.shape[1]), np.float32)
+        for rank in range(k):  # one rank at a time, so that no (n, k, d) array is built
+            proxy += weights[:, rank, None] * values[found.rows[:, rank]]
+        return proxy
+
+    def _vectors(self, side: Modality, paired: bool) -> Vectors:
+        if side not in ("text", "image"):
+            raise ValueError(f"a memory's sides are 'text' and 'image', not {side!r}")
+        if not paired:
+            return self._texts
+        if self._images is None:
+            raise ValueError("this memory holds only captions: it cannot search or average images")
+        return self._images if side == "image" else self._texts[self._image_rows]
+
+    def _nearest(self, queries: ArrayLike, keys: Vectors, k: int, encoder: str) -> Neighbours:
+        if encoder != self.encoder:
+            raise ValueError(
+                f"the memory comes from another encoder: it was made by {self.encoder!r}, "
+                f"and the queries by {encoder!r}"
+            )
+        queries = unit(queries, "the queries")
+        check_dimensions(queries, keys, "the queries and the memory")
+        return nearest(queries, keys, k, self.backend)

@@ -1,0 +1,107 @@
+"""Rule-based hard negatives for Eq. 8: the predicted caption, with its nouns replaced."""
+
+import random
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any
+
+import inflect
+import spacy
+
+from mapapsp_core.method import lexicon
+
+RULES = ("all_nouns", "one_noun")
+
+_ENGLISH = inflect.engine()
+# Nouns that are part of a preposition: "in front of", "on top of".
+_PREPOSITION_NOUNS = {"front", "top", "back", "side", "middle"}
+# Nouns that only count what follows: "a couple of dogs are".
+_QUANTITY_NOUNS = {"bunch", "couple", "crowd", "flock", "group", "herd", "lot", "number", "pair"}
+_ATTEMPTS = 50
+
+
+def hard_negatives(
+    captions: Sequence[str], count: int = 3, seed: int = 0, rule: str = "all_nouns"
+) -> list[list[str]]:
+    """`count` different negatives for each caption, whatever else is in the batch.
+
+    A new noun is never a synonym or hypernym of any noun in the caption, and agrees in
+    number with the one it replaces. A caption with no noun gets bare noun phrases ("a kettle").
+    """
+    if rule not in RULES:
+        raise ValueError(f"rule must be one of {', '.join(RULES)}, not {rule!r}")
+    if count < 1:
+        raise ValueError(f"count must be at least 1, not {count}")
+    parsed = _parser().pipe(" ".join(caption.split()) for caption in captions)
+    return [_negatives_of(doc, count, random.Random(f"{seed} {doc.text}"), rule) for doc in parsed]
+
+
+@cache
+def _parser() -> Any:
+    try:
+        return spacy.load("en_core_web_sm", exclude=["ner"])
+    except OSError as error:
+        raise OSError("hard negatives need `python -m spacy download en_core_web_sm`") from error
+
+
+def _negatives_of(doc: Any, count: int, rng: random.Random, rule: str) -> list[str]:
+    nouns = [token for token in doc if _is_replaceable(token)]
+    negatives: dict[str, None] = {}
+    for _ in range(_ATTEMPTS * count):
+        if not nouns:
+            negatives[_ENGLISH.a(rng.choice(lexicon.count_nouns()))] = None
+        else:
+            targets = nouns if rule == "all_nouns" else [rng.choice(nouns)]
+            negatives[_rewrite(doc, {t.i: _substitute(t, nouns, rng) for t in targets})] = None
+        if len(negatives) == count:
+            return list(negatives)
+    raise ValueError(f"could not make {count} different negatives for {doc.text!r}")
+
+
+def _is_replaceable(token: Any) -> bool:
+    """Whether a token is a noun that names something, and not a part of the grammar."""
+    if token.pos_ not in ("NOUN", "PROPN") or not token.is_alpha:
+        return False
+    word, before = token.lower_, token.doc[max(token.i - 1, 0) : token.i]
+    after = token.doc[token.i + 1 : token.i + 2].text.lower()
+    if after == "of":
+        in_preposition = word in _PREPOSITION_NOUNS and before.text.lower() in ("in", "on")
+        return not (in_preposition or word in _QUANTITY_NOUNS)
+    # The tagger often takes the participle in "a zebra standing" for a noun.
+    if word.endswith("ing") and any(other.pos_ in ("NOUN", "PROPN") for other in before):
+        return lexicon.names_a_thing(word)
+    return (word, after) != ("close", "up")
+
+
+def _substitute(token: Any, nouns: list[Any], rng: random.Random) -> str:
+    present = {form for noun in nouns for form in (noun.lower_, noun.lemma_.lower())}
+    plural = token.tag_ in ("NNS", "NNPS")
+    pool = lexicon.count_nouns() if plural or _takes_count_noun(token) else lexicon.MASS_NOUNS
+    drawn = rng.sample(pool, min(len(pool), _ATTEMPTS))
+    untrue = [w for w in drawn if not any(lexicon.implied_by(w, noun) for noun in present)]
+    # A hyponym might still be true of the image. It is the last resort, as for "an object".
+    unrelated = (w for w in untrue if not any(lexicon.implied_by(noun, w) for noun in present))
+    word = next(unrelated, untrue[0])
+    return _ENGLISH.plural_noun(word) if plural else word
+
+
+def _takes_count_noun(token: Any) -> bool:
+    """Whether a singular noun has an article or the like, or only modifies another noun."""
+    if token.dep_ in ("compound", "nmod", "amod"):
+        return True
+    marks = [child for child in token.children if child.dep_ in ("det", "poss", "nummod")]
+    return any(mark.lower_ not in ("some", "any", "no") for mark in marks)
+
+
+def _rewrite(doc: Any, new_nouns: dict[int, str]) -> str:
+    return "".join(_words(doc, new_nouns))
+
+
+def _words(doc: Any, new_nouns: dict[int, str]) -> Iterator[str]:
+    for token in doc:
+        word = new_nouns.get(token.i, token.text)
+        if token.lower_ in ("a", "an") and token.i + 1 in new_nouns:
+            word = _ENGLISH.a(new_nouns[token.i + 1]).split()[0]
+        if word != token.text and token.is_title:
+            word = word.capitalize()
+        yield word + token.whitespace_

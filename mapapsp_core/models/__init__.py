@@ -1,0 +1,1 @@
+"""Encoders and caption metrics. The heavy imports (torch, Java) stay in here."""

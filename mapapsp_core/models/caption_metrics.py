@@ -1,0 +1,98 @@
+"""CIDEr-D and METEOR 1.5 for each caption, as pycocoevalcap computes them. Needs Java."""
+
+import shutil
+import subprocess
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import pandas as pd
+from pycocoevalcap.cider.cider import Cider
+from pycocoevalcap.meteor import meteor
+from pycocoevalcap.tokenizer import ptbtokenizer
+
+from mapapsp_core.data.records import tidy
+
+Corpus = Mapping[str, Sequence[str]]  # image id to reference captions
+
+# Without a fixed locale, METEOR may print decimal commas and read another encoding.
+_JAVA_OPTIONS = ("-Duser.language=en", "-Duser.country=US", "-Dfile.encoding=UTF-8")
+
+
+def caption_similarity(captions: Mapping[str, str], corpora: Sequence[Corpus]) -> pd.DataFrame:
+    """The `cider` (0 to 10) and `meteor` (0 to 1) of each caption, indexed by image id.
+
+    CIDEr's document frequencies come from the whole corpus that an image belongs to, so a
+    caption's value does not depend on which other images have a caption.
+    """
+    if unknown := captions.keys() - {id_ for corpus in corpora for id_ in corpus}:
+        raise ValueError(f"there are no reference captions for {min(unknown)}")
+    hypotheses = _tokenize({id_: [caption] for id_, caption in captions.items()})
+    tokenized = [_tokenize(corpus) for corpus in corpora if corpus]
+    cider = pd.concat([_cider(hypotheses, corpus) for corpus in tokenized])
+    references = {id_: texts for corpus in tokenized for id_, texts in corpus.items()}
+    meteors = _meteor(hypotheses, {id_: references[id_] for id_ in hypotheses})
+    return pd.DataFrame({"cider": cider[list(hypotheses)], "meteor": meteors})
+
+
+def _cider(hypotheses: Corpus, corpus: Corpus) -> "pd.Series[float]":
+    if len(corpus) < 2:
+        raise ValueError("CIDEr needs the references of at least two images: one alone scores 0")
+    _, scores = Cider().compute_score(corpus, {id_: hypotheses.get(id_, [""]) for id_ in corpus})
+    return pd.Series(scores, index=list(corpus))
+
+
+def _java() -> list[str]:
+    if not (java := shutil.which("java")):
+        raise OSError("CIDEr and METEOR need Java, and there is no `java` on the PATH")
+    return [java, *_JAVA_OPTIONS]
+
+
+def _tokenize(corpus: Corpus) -> Corpus:
+    """pycocoevalcap's tokenizer, fed through a pipe: its wrapper writes into its own package."""
+    if empty := [id_ for id_, texts in corpus.items() if not texts]:
+        raise ValueError(f"there are no reference captions for {empty[0]}")
+    # A line break would shift later captions onto other images; `|||` is METEOR's separator.
+    lines = [tidy(text.replace("|||", " ")) for texts in corpus.values() for text in texts]
+    jar = Path(ptbtokenizer.__file__).with_name(ptbtokenizer.STANFORD_CORENLP_3_4_1_JAR)
+    tool = ["-cp", str(jar), "edu.stanford.nlp.process.PTBTokenizer"]
+    done = subprocess.run(
+        [*_java(), *tool, "-preserveLines", "-lowerCase"],
+        input="".join(f"{line}\n" for line in lines),
+        capture_output=True,
+        encoding="utf-8",
+        check=False,
+    )
+    output = done.stdout.split("\n")[:-1]
+    if done.returncode or len(output) != len(lines):
+        raise OSError(f"the caption tokenizer failed. Java said: {done.stderr.strip()}")
+    kept = (" ".join(w for w in line.split() if w not in ptbtokenizer.PUNCTUATIONS) for line in output)
+    return {id_: [next(kept) for _ in texts] for id_, texts in corpus.items()}
+
+
+class _Meteor(meteor.Meteor):  # type: ignore[misc]
+    """pycocoevalcap's scorer on a process that we own. Its own clean-up hangs after an error."""
+
+    def __init__(self, process: "subprocess.Popen[bytes]") -> None:
+        self.meteor_p, self.lock = process, threading.Lock()
+
+    def __del__(self) -> None:
+        pass
+
+
+def _meteor(hypotheses: Corpus, references: Corpus) -> list[float]:
+    jar = Path(meteor.__file__).with_name(meteor.METEOR_JAR)
+    command = [*_java(), "-Xmx2G", "-jar", str(jar), "-", "-", "-stdio", "-l", "en", "-norm"]
+    pipe = subprocess.PIPE
+    process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe)
+    scores = None
+    try:
+        with suppress(BrokenPipeError, ValueError):  # how a dead Java process shows itself
+            _, scores = _Meteor(process).compute_score(references, hypotheses)
+    finally:
+        process.kill()
+        _, errors = process.communicate()
+    if scores is None:
+        raise OSError(f"METEOR failed. Java said: {errors.decode(errors='replace').strip()}")
+    return list(scores)

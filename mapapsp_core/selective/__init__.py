@@ -1,0 +1,1 @@
+"""Selective prediction: curves, areas and intervals. Knows nothing of images or models."""

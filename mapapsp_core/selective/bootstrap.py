@@ -1,0 +1,93 @@
+"""Seeded bootstrap intervals, paired between methods and clustered by group."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mapapsp_core.selective.curves import Floats, area, augrc, aurc, checked, ranking
+
+METRICS = {"aurc": aurc, "augrc": augrc}
+_BLOCK_VALUES = 100_000  # resamples are taken in blocks that fit a CPU's cache
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value on the data as observed, and its value on each resample."""
+
+    value: float
+    resampled: Floats
+
+    def interval(self, confidence: float = 0.95) -> tuple[float, float]:
+        """The percentile interval."""
+        if not 0 < confidence < 1:
+            raise ValueError(f"confidence must lie between 0 and 1, not {confidence}")
+        low, high = np.quantile(self.resampled, [(1 - confidence) / 2, (1 + confidence) / 2])
+        return float(low), float(high)
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        """The paired difference of two estimates from one call of `bootstrap`."""
+        return Estimate(self.value - other.value, self.resampled - other.resampled)
+
+
+def bootstrap(
+    scores: Mapping[str, ArrayLike],
+    losses: ArrayLike,
+    groups: ArrayLike | None = None,
+    *,
+    metric: str = "aurc",
+    resamples: int = 1000,
+    seed: int = 0,
+) -> dict[str, Estimate]:
+    """Estimate `metric` for each method's scores, on the same resamples for all of them.
+
+    Args:
+        scores: For each method, shape (n,).
+        losses: Shape (n,).
+        groups: Shape (n,). Items of one image, video or patient are drawn together.
+        metric: `aurc` or `augrc`.
+        resamples: How many times to redraw the groups, with replacement.
+        seed: The same seed gives the same resamples.
+    """
+    if metric not in METRICS:
+        raise ValueError(f"metric must be one of {', '.join(METRICS)}, not {metric!r}")
+    if not scores or resamples < 1:
+        raise ValueError("the bootstrap needs at least one method and one resample")
+    values = {name: METRICS[metric](column, losses) for name, column in scores.items()}
+    rankings = {name: ranking(checked(column, losses)[0]) for name, column in scores.items()}
+    loss = np.asarray(losses, dtype=np.float64)
+    blocks: dict[str, list[Floats]] = {name: [] for name in scores}
+    for counts in resample_counts(len(loss), groups, resamples, seed):
+        for name, (order, ends) in rankings.items():
+            drawn = counts[:, order]
+            accepted = drawn.cumsum(axis=1)[:, ends]
+            total_loss = (drawn * loss[order]).cumsum(axis=1)[:, ends]
+            blocks[name].append(_area_of_resamples(accepted, total_loss, metric))
+    return {name: Estimate(values[name], np.concatenate(blocks[name])) for name in scores}
+
+
+def resample_counts(
+    n: int, groups: ArrayLike | None, resamples: int, seed: int
+) -> Iterator[Floats]:
+    """Blocks of shape (resamples in the block, n): how often each item is drawn."""
+    labels = np.arange(n) if groups is None else np.asarray(groups)
+    if labels.shape != (n,):
+        raise ValueError(f"lengths differ: {n} losses and groups of shape {labels.shape}")
+    distinct, group_of = np.unique(labels, return_inverse=True)
+    rng, block, size = np.random.default_rng(seed), max(1, _BLOCK_VALUES // n), len(distinct)
+    for start in range(0, resamples, block):
+        draws = rng.integers(size, size=(min(block, resamples - start), size))
+        counts = np.stack([np.bincount(draw, minlength=size) for draw in draws])
+        yield counts[:, group_of].astype(np.float64)
+
+
+def _area_of_resamples(accepted: Floats, total_loss: Floats, metric: str) -> Floats:
+    """The area for each row of running totals, without sorting the resample again."""
+    n = accepted[:, -1:]
+    if metric == "augrc":
+        return area(accepted / n, total_loss / n, np.zeros_like(n))
+    risk = total_loss / np.maximum(accepted, 1)
+    # The top items may not have been drawn: the curve starts at the first one that was.
+    first_risk = np.take_along_axis(risk, (accepted > 0).argmax(axis=1, keepdims=True), axis=1)
+    return area(accepted / n, np.where(accepted > 0, risk, first_risk), first_risk)
