@@ -18,7 +18,7 @@ FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
     show_default=True,
     help="The folder to fill.",
 )
-@click.option("--encoder", help="One of the profile's encoders.  [default: all]")
+@click.option("--encoder", help="A name or a YAML file.  [default: the profile's encoders]")
 @click.option("--only", multiple=True, metavar="DATASET", help="Just this data set. Repeatable.")
 @click.option("--device", default="auto", show_default=True, help="auto, cuda, cuda:N, mps or cpu.")
 @click.option(
@@ -43,17 +43,17 @@ def features(
 ) -> None:
     """Embed a profile's data into a feature store. Run it again to resume."""
     from mapapsp_core.data.manifests import load_profile
+    from mapapsp_core.devices import resolve_device
     from mapapsp_core.features.job import FeatureJob
     from mapapsp_core.features.plans import plan_tables
     from mapapsp_core.features.store import Store
     from mapapsp_core.features.survey import survey_data
-    from mapapsp_core.models.devices import resolve_device
     from mapapsp_core.models.encoders import load_encoder
 
     chosen = load_profile(profile)
     encoders = [chosen.encoder(encoder)] if encoder else chosen.encoders.values()
     datasets = [chosen.dataset(name) for name in only or chosen.datasets]
-    batch_size = batch_size or (32 if resolve_device(device).type == "cpu" else 1024)
+    batch_size = batch_size or (32 if resolve_device(device) == "cpu" else 1024)
 
     survey = survey_data(chosen, data)
     for reason in survey.unreadable.values():

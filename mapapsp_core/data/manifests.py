@@ -84,8 +84,10 @@ class Profile:
     splits: Path | None
 
     def encoder(self, name: str | None = None) -> EncoderSpec:
-        """The named encoder, or the profile's first."""
-        return choose(self.encoders, name, f"encoder in profile {self.name!r}")
+        """The profile's first encoder, or any other by its name or the path of its YAML file."""
+        if name is None or name in self.encoders:
+            return choose(self.encoders, name, "encoder")
+        return _parse(EncoderSpec, _locate("encoders", name, Path.cwd()))
 
     def dataset(self, name: str) -> DatasetSpec:
         """The named data set."""

@@ -1,6 +1,6 @@
 """Fill a store. The job can be killed at any point, and several copies can run together."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -27,6 +27,8 @@ PREPROCESSING = "v1: upright RGB, the checkpoint's transform; text padded to its
 _COST = {"image": 10, "text": 3, "int8 text": 2}
 _BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed} gone, {remaining} left"
 
+Batch = tuple[list[str], int]  # content keys, and the cost of those still missing
+
 
 @dataclass
 class FeatureJob:
@@ -48,19 +50,25 @@ class FeatureJob:
         with tqdm(total=total, bar_format=_BAR, smoothing=0, disable=not total) as bar:
             for plan, batches in zip(todo, work, strict=True):
                 bar.set_description_str(plan.entry.name)
-                fill = partial(self._cache(plan).fill, embed=partial(self._embed, plan))
-                # Take the free batches first, then wait for those that other processes hold.
-                for wait in (False, True):
-                    held = []
-                    for keys, cost in batches:
-                        if fill(keys, wait=wait):
-                            bar.update(cost)
-                        else:
-                            held.append((keys, cost))
-                    batches = held
+                for cost in self._fill(plan, batches):
+                    bar.update(cost)
                 self._write(plan, wait=False)
         for plan in todo:
             self._write(plan, wait=True)
+
+    def _fill(self, plan: Plan, batches: list[Batch]) -> Iterator[int]:
+        """Take the free batches, then wait for other processes'. Yields costs as batches finish."""
+        fill = partial(self._cache(plan).fill, embed=partial(self._embed, plan))
+        open_batches: list[Batch] = []
+        for batch in batches:
+            open_batches.append(batch)
+            for keys, cost in list(open_batches):
+                if fill(keys, wait=False):
+                    open_batches.remove((keys, cost))
+                    yield cost
+        for keys, cost in open_batches:
+            fill(keys, wait=True)
+            yield cost
 
     def _mode(self, plan: Plan) -> str:
         if plan.entry.kind == "images":
@@ -86,7 +94,7 @@ class FeatureJob:
         except StoreError:
             return False  # absent, stale or damaged: the cache rebuilds it
 
-    def _batches_left(self, plan: Plan) -> list[tuple[list[str], int]]:
+    def _batches_left(self, plan: Plan) -> list[Batch]:
         """Unfinished batches and their costs. Every process cuts them at the same places."""
         keys, size = list(plan.inputs), self.batch_size
         missing, cost = set(self._cache(plan).missing(keys)), _COST[self._mode(plan)]

@@ -96,7 +96,9 @@ def _references_by_role(data: Dataset) -> list[dict[str, list[str]]]:
     ]
 
 
-def _measure_captions(captions: dict[str, str], corpora: list[dict[str, list[str]]]) -> pd.DataFrame:
+def _measure_captions(
+    captions: dict[str, str], corpora: list[dict[str, list[str]]]
+) -> pd.DataFrame:
     from mapapsp_core.models.caption_metrics import caption_similarity
 
     return caption_similarity(captions, corpora).loc[list(captions)].reset_index(drop=True)

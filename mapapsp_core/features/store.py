@@ -8,6 +8,11 @@ from mapapsp_core.data.manifests import EncoderSpec
 from mapapsp_core.features.tables import StoreError, Table, read_table
 
 NEGATIVES_PER_CAPTION, NEGATIVES_SEED = 3, 0
+CONTENTS = "contents.txt"  # a snapshot's list of its tables
+
+
+class NotComputedError(StoreError):
+    """A table that `mapapsp features` has not made yet."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +56,7 @@ class Store:
         """Read a table, refusing one that is damaged, stale or from another encoder."""
         path = self.path(entry)
         if not path.exists():
-            raise StoreError(f"{path} is missing: `mapapsp features --data DIR` makes it")
+            raise self._absence(entry)
         table = read_table(path)
         if (found := table.provenance["encoder"]) != self.encoder.identity:
             raise StoreError(
@@ -65,3 +70,12 @@ class Store:
                 "Run `mapapsp features` again."
             )
         return table
+
+    def _absence(self, entry: Entry) -> StoreError:
+        contents, name = self.root / CONTENTS, f"{self.encoder.name}/{entry.name}.parquet"
+        if contents.exists() and name in contents.read_text(encoding="utf-8").splitlines():
+            return StoreError(f"{self.path(entry)} is missing: the snapshot is damaged")
+        return NotComputedError(
+            f"the store has no {name}: run `mapapsp features --data DIR --store STORE "
+            f"--encoder {self.encoder.name} --only {entry.dataset}`, then use that store"
+        )

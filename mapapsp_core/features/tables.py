@@ -51,7 +51,9 @@ def read_table(path: Path) -> Table:
     first, header = _read_file(path)
     if not header["parts"]:
         return first
-    later = [_read_file(path.with_name(name), digest)[0] for name, digest in header["parts"].items()]
+    later = [
+        _read_file(path.with_name(name), digest)[0] for name, digest in header["parts"].items()
+    ]
     parts = [first, *later]
     rows = pd.concat([part.rows for part in parts], ignore_index=True)
     vectors = {name: np.concatenate([p.vectors[name] for p in parts]) for name in first.vectors}
@@ -60,14 +62,15 @@ def read_table(path: Path) -> Table:
 
 def _write_file(path: Path, table: Table, span: slice, bits: int, parts: dict[str, str]) -> str:
     columns = pa.Table.from_pandas(table.rows.iloc[span], preserve_index=False)
-    codecs = {}
-    for name, vectors in table.vectors.items():
-        rows, codecs[name] = codec.encode(vectors[span], bits)
+    # One scale for all columns, so that equal vectors stay equal and a tie stays a tie.
+    encoded, how = codec.encode(np.concatenate([v[span] for v in table.vectors.values()]), bits)
+    for number, name in enumerate(table.vectors):
+        rows = encoded[number * len(columns) : (number + 1) * len(columns)]
         columns = columns.append_column(name, pa.array(rows, pa.binary()))
     header = {
         "format_version": FORMAT_VERSION,
         "provenance": table.provenance,
-        "vectors": codecs,
+        "vectors": dict.fromkeys(table.vectors, how),
         "parts": parts,
     }
     sink = pa.BufferOutputStream()
@@ -111,7 +114,8 @@ def _read_file(path: Path, expected: str | None = None) -> tuple[Table, dict[str
         )
     columns = file.read(use_threads=False)
     vectors = {
-        name: codec.decode(columns[name].to_pylist(), how) for name, how in header["vectors"].items()
+        name: codec.decode(columns[name].to_pylist(), how)
+        for name, how in header["vectors"].items()
     }
     rows = columns.drop_columns(list(vectors)).to_pandas()
     return Table(rows, vectors, header["provenance"]), header

@@ -40,7 +40,9 @@ class _SystemWordNet(WordNetCorpusReader):  # type: ignore[misc]
     def open(self, file: str) -> Any:
         if file != "lexnames":
             return super().open(file)
-        names = (f"noun.{_CATEGORIES[n]}" if n in _CATEGORIES else n for n in range(_CATEGORY_COUNT))
+        names = (
+            f"noun.{_CATEGORIES[n]}" if n in _CATEGORIES else n for n in range(_CATEGORY_COUNT)
+        )
         return io.StringIO("".join(f"{n} {name} 0\n" for n, name in enumerate(names)))
 
     def map_wn(self, version: str = "wordnet") -> None:

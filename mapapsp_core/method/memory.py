@@ -28,7 +28,7 @@ class Memory:
         images: Shape (m, d), or (len(image_rows), d) if only some captions have an image.
         image_rows: The caption that each row of `images` belongs to.
         encoder: The name of the encoder that made the vectors. Queries must name the same one.
-        backend: `faiss`, `numpy` or `auto`. All are exact.
+        backend: `faiss`, `numpy`, `torch:DEVICE` or `auto`. All are exact.
 
     >>> memory = Memory([[1, 0], [0, 1], [-1, 0]], encoder="toy")
     >>> memory.proxy([[0.8, 0.6]], k=2, encoder="toy").astype(float).round(3).tolist()

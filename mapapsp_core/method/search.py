@@ -1,14 +1,15 @@
-"""Exact nearest neighbours by inner product (Eq. 5), with faiss or with NumPy."""
+"""Exact nearest neighbours by inner product (Eq. 5), with faiss, NumPy or torch."""
 
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mapapsp_core.method.vectors import Vectors
 
-BACKENDS = ("auto", "faiss", "numpy")
 _QUERY_BLOCK, _KEY_BLOCK = 512, 16_384
 
 
@@ -23,35 +24,56 @@ class Neighbours:
 def nearest(queries: Vectors, keys: Vectors, k: int, backend: str = "auto") -> Neighbours:
     """The `k` keys with the largest inner product for each query.
 
-    `auto` is faiss, except on macOS: there faiss and torch each bring an OpenMP runtime, and a
-    process that loads both can crash.
+    `backend` is `faiss`, `numpy`, `torch:DEVICE` or `auto`. `auto` is faiss, except on macOS: there
+    faiss and torch each bring an OpenMP runtime, and a process that loads both can crash.
     """
-    if backend not in BACKENDS:
-        raise ValueError(f"backend must be one of {', '.join(BACKENDS)}, not {backend!r}")
     if isinstance(k, bool) or not isinstance(k, int | np.integer) or k < 1:
         raise ValueError(f"K must be a whole number of at least 1, not {k!r}")
     if k > len(keys):
         raise ValueError(f"K = {k} is above the memory's size of {len(keys)} searchable entries")
-    if backend == "numpy" or (backend == "auto" and sys.platform == "darwin"):
-        blocks = range(0, len(queries), _QUERY_BLOCK)
-        found = [_with_numpy(queries[i : i + _QUERY_BLOCK], keys, k) for i in blocks]
-        return Neighbours(
-            np.concatenate([f.rows for f in found]), np.concatenate([f.similarities for f in found])
+    if backend == "auto":
+        backend = "numpy" if sys.platform == "darwin" else "faiss"
+    if backend == "faiss":
+        import faiss
+
+        similarities, rows = faiss.knn(queries, keys, int(k), metric=faiss.METRIC_INNER_PRODUCT)
+        return Neighbours(rows, similarities)
+    if backend == "numpy":
+        return _in_blocks(_top_with_numpy, queries, keys, k)
+    if backend.startswith("torch:"):
+        return _in_blocks(
+            partial(_top_with_torch, backend.removeprefix("torch:")), queries, keys, k
         )
-    import faiss
-
-    similarities, rows = faiss.knn(queries, keys, int(k), metric=faiss.METRIC_INNER_PRODUCT)
-    return Neighbours(rows, similarities)
+    raise ValueError(f"backend must be auto, faiss, numpy or torch:DEVICE, not {backend!r}")
 
 
-def _with_numpy(queries: Vectors, keys: Vectors, k: int) -> Neighbours:
-    rows = np.empty((len(queries), 0), np.int64)
-    best = np.empty((len(queries), 0), np.float32)
+def _in_blocks(
+    top: Callable[[Vectors, Vectors, int], Neighbours], queries: Vectors, keys: Vectors, k: int
+) -> Neighbours:
+    """Merge the best of each block of keys, so that no (n, m) matrix is ever held."""
+    rows = np.zeros((len(queries), k), np.int64)
+    best = np.full((len(queries), k), -np.inf, np.float32)
     for start in range(0, len(keys), _KEY_BLOCK):
-        block = queries @ keys[start : start + _KEY_BLOCK].T
-        top = np.argpartition(-block, min(k, block.shape[1]) - 1, axis=1)[:, :k]
-        rows = np.hstack([rows, top + start])
-        best = np.hstack([best, np.take_along_axis(block, top, axis=1)])
-        order = np.lexsort((rows, -best))[:, :k]
-        rows, best = np.take_along_axis(rows, order, 1), np.take_along_axis(best, order, 1)
+        block = keys[start : start + _KEY_BLOCK]
+        for first in range(0, len(queries), _QUERY_BLOCK):
+            span = slice(first, first + _QUERY_BLOCK)
+            found = top(queries[span], block, min(k, len(block)))
+            all_rows = np.hstack([rows[span], found.rows + start])
+            all_best = np.hstack([best[span], found.similarities])
+            order = np.lexsort((all_rows, -all_best))[:, :k]
+            rows[span] = np.take_along_axis(all_rows, order, axis=1)
+            best[span] = np.take_along_axis(all_best, order, axis=1)
     return Neighbours(rows, best)
+
+
+def _top_with_numpy(queries: Vectors, keys: Vectors, k: int) -> Neighbours:
+    similarities = queries @ keys.T
+    rows = np.argpartition(similarities, -k, axis=1)[:, -k:]
+    return Neighbours(rows, np.take_along_axis(similarities, rows, axis=1))
+
+
+def _top_with_torch(device: str, queries: Vectors, keys: Vectors, k: int) -> Neighbours:
+    import torch
+
+    top = (torch.tensor(queries, device=device) @ torch.tensor(keys, device=device).T).topk(k)
+    return Neighbours(top.indices.cpu().numpy(), top.values.cpu().numpy())

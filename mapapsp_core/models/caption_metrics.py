@@ -67,7 +67,9 @@ def _tokenize(corpus: Corpus) -> Corpus:
     output = done.stdout.split("\n")[:-1]
     if done.returncode or len(output) != len(lines):
         raise OSError(f"the caption tokenizer failed. Java said: {done.stderr.strip()}")
-    kept = (" ".join(w for w in line.split() if w not in ptbtokenizer.PUNCTUATIONS) for line in output)
+    kept = (
+        " ".join(w for w in line.split() if w not in ptbtokenizer.PUNCTUATIONS) for line in output
+    )
     return {id_: [next(kept) for _ in texts] for id_, texts in corpus.items()}
 
 

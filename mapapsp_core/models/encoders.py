@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from mapapsp_core.data.manifests import EncoderSpec
+from mapapsp_core.devices import resolve_device
 from mapapsp_core.models import int8
-from mapapsp_core.models.devices import resolve_device
 
 T = TypeVar("T")
 
@@ -28,7 +28,7 @@ class Encoder(ABC):
 
     def __init__(self, spec: EncoderSpec, device: str) -> None:
         self.spec = spec
-        self.device = resolve_device(device)
+        self.device = torch.device(resolve_device(device))
 
     def embed_images(self, images: Sequence[Image.Image]) -> NDArray[np.float32]:
         """Shape (n, d), using the checkpoint's own transform."""

@@ -49,7 +49,12 @@ class _TanhGelu(nn.Module):
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         slope = 2 * math.sqrt(2 / math.pi)
-        return torch.addcmul(x.new_tensor(slope), x, x, value=0.044715 * slope).mul_(x).sigmoid_().mul_(x)
+        return (
+            torch.addcmul(x.new_tensor(slope), x, x, value=0.044715 * slope)
+            .mul_(x)
+            .sigmoid_()
+            .mul_(x)
+        )
 
 
 def quantize_text_tower(model: Any, device: torch.device) -> None:

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mapapsp_core.selective.curves import Floats, area, augrc, aurc, checked, ranking
+
+Name = TypeVar("Name")
 
 METRICS = {"aurc": aurc, "augrc": augrc}
 _BLOCK_VALUES = 100_000  # resamples are taken in blocks that fit a CPU's cache
@@ -31,15 +34,25 @@ class Estimate:
         return Estimate(self.value - other.value, self.resampled - other.resampled)
 
 
+def percent_gain(method: Estimate, baseline: Estimate) -> Estimate:
+    """How much lower `method` is than `baseline`, in percent. Both come from one `bootstrap`.
+
+    Data with no error gives every method an area of 0, which counts as no gain.
+    """
+    ours, theirs = (np.append(e.resampled, e.value) for e in (method, baseline))
+    gains = 100 * np.divide(theirs - ours, theirs, out=np.zeros_like(ours), where=theirs > 0)
+    return Estimate(float(gains[-1]), gains[:-1])
+
+
 def bootstrap(
-    scores: Mapping[str, ArrayLike],
+    scores: Mapping[Name, ArrayLike],
     losses: ArrayLike,
     groups: ArrayLike | None = None,
     *,
     metric: str = "aurc",
     resamples: int = 1000,
     seed: int = 0,
-) -> dict[str, Estimate]:
+) -> dict[Name, Estimate]:
     """Estimate `metric` for each method's scores, on the same resamples for all of them.
 
     Args:
@@ -57,7 +70,7 @@ def bootstrap(
     values = {name: METRICS[metric](column, losses) for name, column in scores.items()}
     rankings = {name: ranking(checked(column, losses)[0]) for name, column in scores.items()}
     loss = np.asarray(losses, dtype=np.float64)
-    blocks: dict[str, list[Floats]] = {name: [] for name in scores}
+    blocks: dict[Name, list[Floats]] = {name: [] for name in scores}
     for counts in resample_counts(len(loss), groups, resamples, seed):
         for name, (order, ends) in rankings.items():
             drawn = counts[:, order]

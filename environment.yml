@@ -1,0 +1,46 @@
+# Everything: the book, the models, Java for the caption metrics, and the checks.
+# For an NVIDIA GPU, see "Use a GPU" in book/features.md.
+name: mapapsp
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python=3.12
+  - pip
+  # The library. Keep the torch and mkl pins: with mkl 2026, faiss fails to import.
+  - click
+  - faiss-cpu=1.10
+  - filelock
+  - mkl<2026
+  - numpy
+  - pandas
+  - pillow
+  - pyarrow
+  - pydantic
+  - pyyaml
+  - scipy
+  - tqdm
+  # The models
+  - pytorch-cpu=2.10
+  - torchvision=0.25=cpu*
+  - transformers=5.17
+  - open-clip-torch=3.3
+  - sentencepiece
+  - protobuf
+  - spacy=3.8
+  - spacy-model-en_core_web_sm=3.8
+  - nltk
+  - inflect
+  - pycocoevalcap=1.2
+  - openjdk=25
+  # The book
+  - jupyter-book=1.0.4.post1
+  - jupyterlab
+  - papermill
+  - seaborn
+  - mathjax=3.2.2
+  # The checks
+  - pytest
+  - hypothesis
+  - scikit-learn
+  - ruff
+  - mypy
+  - types-pyyaml

@@ -1,0 +1,42 @@
+"""The `mapapsp` command."""
+
+from typing import Any
+
+import click
+
+from mapapsp_core import __version__
+from mapapsp_core.cli.book import book
+from mapapsp_core.cli.evaluate import evaluate
+from mapapsp_core.cli.features import features
+from mapapsp_core.cli.snapshot import snapshot
+
+_MODEL_PACKAGES = {
+    "torch",
+    "transformers",
+    "open_clip",
+    "spacy",
+    "nltk",
+    "inflect",
+    "pycocoevalcap",
+}
+
+
+class _Commands(click.Group):
+    """Shows bad input as a message and not as a traceback."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (ValueError, OSError) as error:
+            raise click.ClickException(str(error)) from error
+        except ModuleNotFoundError as error:
+            extra = "models" if error.name in _MODEL_PACKAGES else "book"
+            raise click.ClickException(
+                f'this command needs {error.name}: run `pip install ".[{extra}]"` in the repository'
+            ) from error
+
+
+@click.group(cls=_Commands, commands=[book, evaluate, features, snapshot])
+@click.version_option(__version__)
+def main() -> None:
+    """Selective prediction for vision-language models: a replication of MA-PaPSP."""

@@ -1,0 +1,87 @@
+"""Find, and execute, the book's notebooks."""
+
+import re
+from dataclasses import dataclass
+from graphlib import TopologicalSorter
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import papermill
+
+from mapapsp_core.data.manifests import choose
+from mapapsp_core.experiments.settings import assigned_names
+
+_COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*m")
+
+
+class BuildError(ValueError):
+    """A notebook failed, or the book did not render cleanly."""
+
+
+@dataclass(frozen=True)
+class Notebook:
+    """A notebook's file, its parameters, and the notebooks whose results it reads."""
+
+    path: Path
+    title: str
+    parameters: frozenset[str]
+    needs: tuple[str, ...]
+
+
+def find_notebooks(folder: Path) -> dict[str, Notebook]:
+    """Every notebook in `folder`, by name."""
+    return {path.stem: _describe(path) for path in sorted(folder.glob("*.ipynb"))}
+
+
+def in_running_order(notebooks: dict[str, Notebook], only: tuple[str, ...]) -> list[Notebook]:
+    """The notebooks in `only` (or all) and those that they need, each after its needs."""
+    pending, needs = [Path(name).stem for name in only or notebooks], {}
+    while pending:
+        if (name := pending.pop()) not in needs:
+            needs[name] = choose(notebooks, name, "notebook").needs
+            pending += needs[name]
+    return [notebooks[name] for name in TopologicalSorter(needs).static_order()]
+
+
+def execute(notebook: Notebook, target: Path, values: dict[str, Any]) -> None:
+    """Run `notebook` with those of `values` that it takes, and save it at `target`."""
+    parameters = {name: value for name, value in values.items() if name in notebook.parameters}
+    try:
+        done = papermill.execute_notebook(
+            notebook.path,
+            target,
+            parameters,
+            kernel_name="python3",
+            progress_bar=False,
+            request_save_on_cell_execute=False,
+            extra_arguments=["--IPKernelApp.log_level=ERROR"],
+        )
+    except papermill.PapermillExecutionError as error:
+        source = "\n".join(f"    {line}" for line in error.source.splitlines())
+        raise BuildError(
+            f"{notebook.path.name} failed in code cell {error.exec_count}:\n\n{source}\n\n"
+            f"{error.ename}: {_COLOUR_CODES.sub('', error.evalue)}\n"
+            f"The traceback is in {target}"
+        ) from error
+    # Where the build ran is no part of the book, and the page states its settings in words.
+    done.metadata.pop("papermill", None)
+    done.cells = [c for c in done.cells if "injected-parameters" not in c.metadata.get("tags", [])]
+    nbformat.write(done, target)
+
+
+def write_placeholder(notebook: Notebook, target: Path) -> None:
+    """A page that keeps the book's links whole when its notebook was left out."""
+    text = f"{notebook.title}\n\nThis notebook was not run in this build, which used `--only`."
+    nbformat.write(nbformat.v4.new_notebook(cells=[nbformat.v4.new_markdown_cell(text)]), target)
+
+
+def _describe(path: Path) -> Notebook:
+    content = nbformat.read(path, as_version=4)
+    cells = [c.source for c in content.cells if "parameters" in c.metadata.get("tags", [])]
+    return Notebook(
+        path,
+        title=content.cells[0].source.split("\n")[0],
+        parameters=frozenset(assigned_names("\n".join(cells))),
+        needs=tuple(content.metadata.get("mapapsp", {}).get("needs", [])),
+    )

@@ -1,0 +1,105 @@
+"""Turn a data set's stored features into predictions to be judged, and their losses."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from mapapsp_core.data.manifests import DatasetSpec, choose
+from mapapsp_core.experiments.settings import Settings
+from mapapsp_core.experiments.workspace import Workspace
+from mapapsp_core.features.store import Entry, classes_entry, negatives_entry
+from mapapsp_core.features.tables import StoreError, Table
+from mapapsp_core.method.scores import Floats, Predictions, cosines
+from mapapsp_core.selective.losses import caption_loss, choice_loss
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """One predictor's answers on one part of a data set. `items` has a row for each."""
+
+    spec: DatasetSpec
+    predictor: str
+    items: pd.DataFrame  # image_id, group, digest, and either zero_one or cider and meteor
+    predictions: Predictions
+    stand_ins: tuple[str, ...]  # how the data or the models differ from the paper's
+
+    def losses(self, settings: Settings) -> dict[str, Floats]:
+        """Each loss that applies to the task, by name."""
+        if self.spec.task != "captioning":
+            return {"zero_one": self.items["zero_one"].to_numpy()}
+        betas = caption_betas(settings)
+        return {name: caption_loss(self.items[name], beta) for name, beta in betas.items()}
+
+
+def caption_betas(settings: Settings) -> dict[str, float]:
+    """The threshold of Eq. 3 for each caption metric."""
+    return {"cider": settings.beta, "meteor": settings.beta_meteor}
+
+
+def loss_names(spec: DatasetSpec) -> tuple[str, ...]:
+    """The losses that a data set is evaluated with."""
+    return ("cider", "meteor") if spec.task == "captioning" else ("zero_one",)
+
+
+def class_prompts(work: Workspace, spec: DatasetSpec) -> Table:
+    """A data set's class names, and the vectors of their default prompts."""
+    prompt, template = next(iter(spec.prompts.items()))
+    return work.table(classes_entry(spec.name, prompt, template))
+
+
+def load_benchmark(work: Workspace, name: str, role: str = "test") -> Benchmark:
+    """The predictions on the `test` or `validation` part of a data set."""
+    spec = work.profile.dataset(name)
+    images = work.table(Entry(name, "images"))
+    items = images.rows.assign(image_row=np.arange(len(images.rows)))
+    items = items[items["role"] == role]
+    if items.empty:
+        raise ValueError(f"{spec.title} has no {role} images")
+    stand_ins = [spec.stand_in]
+    if not work.encoder.paper_name:
+        stand_ins.append(f"{work.encoder.title} replaces the paper's SP-VLMs")
+    predictor = work.encoder.name
+    if spec.task == "captioning":
+        stand_ins.append(choose(spec.predictors, None, f"predictor of {name}").stand_in)
+        predictor = next(iter(spec.predictors))
+        items, candidates = _captions(work, spec, predictor, items)
+    elif spec.task == "classification":
+        candidates = class_prompts(work, spec).vectors["vector"]
+    else:
+        items, candidates = _pairs(work, spec, items)
+
+    vectors = images.vectors["vector"][items["image_row"].to_numpy()]
+    chosen = np.zeros(len(items), np.intp)
+    if spec.task != "captioning":  # the encoder is also the predictor, and picks a candidate
+        similarities = cosines(vectors, candidates)
+        chosen = similarities.argmax(axis=1)
+        items = items.assign(zero_one=choice_loss(similarities, items["label"]))
+    predictions = Predictions(vectors, candidates, chosen, work.encoder.name)
+    notes = tuple(note for note in stand_ins if note)
+    return Benchmark(spec, predictor, items.reset_index(drop=True), predictions, notes)
+
+
+def _captions(
+    work: Workspace, spec: DatasetSpec, predictor: str, images: pd.DataFrame
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """Candidate 0 is the predicted caption, and the rest are its hard negatives."""
+    written = work.table(Entry(spec.name, "predictions", predictor))
+    rule = spec.predictors[predictor].negatives[0]
+    negatives = work.table(negatives_entry(spec.name, predictor, rule))
+    if not np.array_equal(negatives.rows["image_id"].unique(), written.rows["image_id"]):
+        raise StoreError(f"{negatives.provenance['name']} is stale: it is for other predictions")
+    texts = written.vectors["vector"][:, None]
+    others = negatives.vectors["vector"].reshape(len(texts), -1, texts.shape[2])
+    items = written.rows.reset_index(names="row").merge(images, on="image_id")
+    return items, np.concatenate([texts, others], axis=1)[items["row"].to_numpy()]
+
+
+def _pairs(
+    work: Workspace, spec: DatasetSpec, images: pd.DataFrame
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """Candidate 0 is the true description. Only the loss knows that: no score uses the order."""
+    pairs = work.table(Entry(spec.name, "pairs"))
+    items = pairs.rows.reset_index(names="row").merge(images, on="image_id").assign(label=0)
+    candidates = np.stack([pairs.vectors["true"], pairs.vectors["false"]], axis=1)
+    return items, candidates[items["row"].to_numpy()]

@@ -1,0 +1,1 @@
+"""Tables, figures and sentences, all drawn from result files."""

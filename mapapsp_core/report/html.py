@@ -1,0 +1,55 @@
+"""HTML tables that read well in the book and in JupyterLab. All text is escaped."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from html import escape
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A table cell: a value, smaller print below it, and a CSS class."""
+
+    text: str
+    detail: str = ""
+    style: str = ""
+
+
+Row = Sequence[str | Figure]
+
+
+@dataclass(frozen=True, repr=False)
+class HtmlTable:
+    """Rows in named sections. The first cell of a row is its heading."""
+
+    caption: str
+    header: Row
+    sections: Mapping[str, Iterable[Row]]
+    numeric: bool = True
+
+    def __repr__(self) -> str:
+        return self.caption
+
+    def _repr_html_(self) -> str:
+        head = "".join(_cell(cell, "th", ' scope="col"') for cell in self.header)
+        body = "".join(self._section(name, rows) for name, rows in self.sections.items())
+        kind = "numeric" if self.numeric else "wordy"
+        return (
+            f'<p class="results-caption">{escape(self.caption)}</p>'
+            f'<div class="results {kind} tex2jax_ignore mathjax_ignore" tabindex="0">'
+            f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>"
+        )
+
+    def _section(self, name: str, rows: Iterable[Row]) -> str:
+        span = f' colspan="{len(self.header)}"'
+        lines = [f'<tr class="section">{_cell(name, "th", span)}</tr>'] if name else []
+        for heading, *cells in rows:
+            first = _cell(heading, "th", ' scope="row"')
+            lines.append(f"<tr>{first}{''.join(_cell(cell, 'td') for cell in cells)}</tr>")
+        return "".join(lines)
+
+
+def _cell(cell: str | Figure, tag: str, attributes: str = "") -> str:
+    figure = Figure(cell) if isinstance(cell, str) else cell
+    detail = f"<br><small>{escape(figure.detail)}</small>" if figure.detail else ""
+    style = f' class="{figure.style}"' if figure.style else ""
+    return f"<{tag}{attributes}{style}><span>{escape(figure.text)}</span>{detail}</{tag}>"

@@ -1,0 +1,17 @@
+"""The rule that turns a paired interval into a word."""
+
+import numpy as np
+import pandas as pd
+
+BETTER, WORSE, UNCLEAR = "better", "worse", "unclear"
+
+
+def verdicts(table: pd.DataFrame, metric: str = "gain") -> pd.DataFrame:
+    """The measured gains, each with a `verdict` from its interval adjusted for multiplicity.
+
+    A gain is `better` if that whole interval is above zero, `worse` if it is all below, and
+    otherwise `unclear`.
+    """
+    gains = table[(table["metric"] == f"{metric}_adjusted") & (table["status"] != "not_run")]
+    clear = [gains["ci_low"] > 0, gains["ci_high"] < 0]
+    return gains.assign(verdict=np.select(clear, [BETTER, WORSE], UNCLEAR))

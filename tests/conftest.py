@@ -1,0 +1,59 @@
+import os
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+from mapapsp_core.cli.main import main
+from mapapsp_core.data.manifests import load_profile
+from mapapsp_core.experiments.settings import Settings
+from mapapsp_core.experiments.workspace import Workspace
+from tests import miniature
+from tests.support import ROOT, need, unavailable
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    folder = Path(os.environ.get("MAPAPSP_DATA", ROOT.parent / "shared/data"))
+    if not folder.is_dir():
+        pytest.skip("needs the benchmark data: set MAPAPSP_DATA to its folder")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def sample():
+    return load_profile("sample")
+
+
+@pytest.fixture(scope="session")
+def snapshot():
+    return Workspace(Settings(resamples=100, device="cpu"))
+
+
+@pytest.fixture(scope="session")
+def siglip(sample):
+    encoders = need("mapapsp_core.models.encoders")
+    try:
+        return encoders.load_encoder(sample.encoder(), "cpu")
+    except OSError as error:
+        unavailable(f"SigLIP could not be downloaded: {error}")
+
+
+@pytest.fixture
+def mini(tmp_path):
+    """The path of a miniature profile whose store is empty."""
+    return miniature.make_project(tmp_path)
+
+
+@pytest.fixture
+def mini_store(mini):
+    return miniature.fill_store(mini, miniature.HashEncoder())
+
+
+@pytest.fixture(scope="session")
+def mapapsp():
+    return lambda *args: CliRunner().invoke(main, [str(a) for a in args], catch_exceptions=False)

@@ -1,0 +1,70 @@
+"""The committed snapshot, against the real data and the real SigLIP."""
+
+import platform
+
+import numpy as np
+import pytest
+
+from mapapsp_core.data.images import open_image
+from mapapsp_core.data.loading import load_dataset
+from mapapsp_core.experiments.storage import load_storage_shift
+from mapapsp_core.features.plans import plan_tables
+from mapapsp_core.features.snapshot import BITS, table_files
+from mapapsp_core.features.store import CONTENTS
+from mapapsp_core.features.survey import survey_data
+from tests.support import need, need_negatives
+
+LEAST_COSINE = {16: 0.99999, 8: 0.9995, 4: 0.985}
+
+
+@pytest.fixture(scope="module")
+def plans(real_data, sample):
+    need_negatives()
+    survey = survey_data(sample, real_data)
+    assert not survey.unreadable
+    specs = sample.datasets.values()
+    return [p for s in specs for p in plan_tables(s, survey.datasets[s.name], survey.digests)]
+
+
+def test_it_is_whole_and_within_its_budget(sample):
+    listed = (sample.store / CONTENTS).read_text().split()
+    assert listed == [name.as_posix() for name in table_files(sample.store)]
+    sizes = [path.stat().st_size for path in sample.store.rglob("*.*")]
+    assert max(sizes) < 10e6
+    assert sum(sizes) < 60e6
+
+
+def test_it_holds_exactly_the_rows_that_the_data_gives(plans, snapshot):
+    assert len(plans) == len(table_files(snapshot.store.root))
+    for plan in plans:
+        expected = plan.rows.drop(columns="digest", errors="ignore")  # depends on the JPEG decoder
+        stored = snapshot.table(plan.entry).rows[expected.columns]
+        assert stored.to_dict("list") == expected.to_dict("list"), plan.entry.name
+
+
+def test_fresh_embeddings_match_every_table(plans, snapshot, siglip):
+    for plan in plans:
+        rows = [len(plan.rows) // 3, len(plan.rows) - 1]
+        for column, keys in plan.keys.items():
+            inputs = [plan.inputs[keys[row]] for row in rows]
+            if plan.entry.kind == "images":
+                fresh = siglip.embed_images([open_image(path) for path in inputs])
+            else:
+                fresh = siglip.embed_texts(inputs)
+            cosines = (fresh * snapshot.table(plan.entry).vectors[column][rows]).sum(axis=1)
+            assert cosines.min() > LEAST_COSINE[BITS[plan.entry.kind]], plan.entry.name
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="int8 text needs an x86 CPU")
+def test_int8_text_is_close_to_float32_and_ignores_its_batch(real_data, sample, siglip):
+    texts = [caption.text for caption in load_dataset(sample, "cc3m", real_data).captions[:24]]
+    fast = need("mapapsp_core.models.encoders").load_encoder(sample.encoder(), "cpu", True)
+    vectors = fast.embed_texts(texts)
+    assert (vectors * siglip.embed_texts(texts)).sum(axis=1).min() > 0.999
+    assert vectors[3] @ fast.embed_texts(texts[3:4])[0] > 0.9995
+
+
+def test_low_precision_moves_no_aurc_by_more_than_its_budget(snapshot):
+    shift = load_storage_shift(snapshot)
+    assert set(shift["dataset"]) == {spec.name for spec in snapshot.evaluated}
+    assert 0 < np.abs(shift["value"]).max() < 0.005

@@ -1,0 +1,95 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from mapapsp_core.features import tables
+from mapapsp_core.features.snapshot import write_snapshot
+from mapapsp_core.features.store import Entry, NotComputedError, Store, classes_entry
+from mapapsp_core.features.tables import StoreError, Table, read_table, write_table
+from mapapsp_core.method.vectors import unit
+
+
+def random_table(n=200, dimension=63, seed=0):
+    vectors = unit(np.random.default_rng(seed).normal(size=(n, dimension)) + 0.5, "")
+    return Table(pd.DataFrame({"id": [f"é{i}" for i in range(n)]}), {"vector": vectors}, {"a": 1})
+
+
+@pytest.mark.parametrize("n", [1, 200])
+@pytest.mark.parametrize(("bits", "cosine"), [(16, 0.99999), (8, 0.9999), (4, 0.97)])
+def test_round_trip(tmp_path, n, bits, cosine):
+    table = random_table(n)
+    write_table(tmp_path / "t.parquet", table, bits)
+    found = read_table(tmp_path / "t.parquet")
+    assert (found.rows["id"].tolist(), found.provenance) == (table.rows["id"].tolist(), {"a": 1})
+    assert (found.vectors["vector"] * table.vectors["vector"]).sum(axis=1).min() > cosine
+    assert pd.read_parquet(tmp_path / "t.parquet").columns.tolist() == ["id", "vector"]
+
+
+def test_a_tie_between_columns_survives_low_precision(tmp_path):
+    table, other = random_table(), random_table(seed=1).vectors["vector"]
+    other[0] = table.vectors["vector"][0]
+    write_table(tmp_path / "t.parquet", Table(table.rows, table.vectors | {"other": other}, {}), 8)
+    found = read_table(tmp_path / "t.parquet").vectors
+    assert (found["vector"][0] == found["other"][0]).all()
+
+
+def test_a_large_table_is_split_and_its_parts_belong_together(tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "MAX_FILE_BYTES", 12_000)
+    for name, seed in {"t": 0, "u": 1}.items():
+        write_table(tmp_path / f"{name}.parquet", random_table(seed=seed))
+    found = read_table(tmp_path / "t.parquet")
+    assert found.vectors["vector"] == pytest.approx(random_table().vectors["vector"], abs=1e-3)
+    (tmp_path / "u.part2.parquet").replace(tmp_path / "t.part2.parquet")
+    with pytest.raises(StoreError, match=r"t\.part2\.parquet is stale"):
+        read_table(tmp_path / "t.parquet")
+    with pytest.raises(StoreError, match=r"u\.part2\.parquet is missing"):
+        read_table(tmp_path / "u.parquet")
+
+
+def test_any_damage_is_refused_by_name(tmp_path):
+    write_table(path := tmp_path / "t.parquet", random_table(n=2, dimension=4), 8)
+    whole = path.read_bytes()
+    flipped = [whole[:i] + bytes([whole[i] ^ 1]) + whole[i + 1 :] for i in range(len(whole))]
+    for content in [*flipped, whole[:-1], whole[: len(whole) // 2], whole + b"\n", b""]:
+        path.write_bytes(content)
+        with pytest.raises(StoreError, match=r"t\.parquet is damaged"):
+            read_table(path)
+
+
+def test_a_newer_format_is_refused(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(tables, "FORMAT_VERSION", 99)
+        write_table(tmp_path / "t.parquet", random_table())
+    with pytest.raises(StoreError, match="format version 99"):
+        read_table(tmp_path / "t.parquet")
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
+    def full_disk(_):
+        raise OSError("no space left")
+
+    write_table(path := tmp_path / "t.parquet", random_table(n=3))
+    monkeypatch.setattr("os.fsync", full_disk)
+    with pytest.raises(OSError, match="no space"):
+        write_table(path, random_table(n=5))
+    assert len(read_table(path).rows) == 3
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_store_refuses_another_encoder_and_stale_settings(mini_store):
+    revised = mini_store.encoder.model_copy(update={"revision": "new"})
+    with pytest.raises(StoreError, match=r"captions\.parquet comes from another encoder"):
+        Store(mini_store.root, revised).read(Entry("cc3m", "captions"))
+    with pytest.raises(StoreError, match=r"classes-paper\.parquet is stale"):
+        mini_store.read(classes_entry("pets", "paper", "another {name}"))
+
+
+def test_a_snapshot_is_written_once_and_notices_a_lost_file(mini_store, tmp_path):
+    small, entry = Store(tmp_path / "small", mini_store.encoder), Entry("cc3m", "captions")
+    assert small.path(entry) in write_snapshot(mini_store.root, small.root)
+    assert write_snapshot(mini_store.root, small.root) == []
+    small.path(entry).unlink()
+    with pytest.raises(StoreError, match="the snapshot is damaged"):
+        small.read(entry)
+    with pytest.raises(NotComputedError, match="mapapsp features"):
+        small.read(Entry("coco", "captions"))

@@ -1,0 +1,91 @@
+"""Invented data in the publishers' layouts, and an encoder that needs no model."""
+
+import hashlib
+import json
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from mapapsp_core.data.manifests import load_profile
+from mapapsp_core.features.job import FeatureJob
+from mapapsp_core.features.plans import plan_tables
+from mapapsp_core.features.store import Store
+from mapapsp_core.features.survey import survey_data
+
+BREEDS = ("Maine_Coon", "pug", "shiba_inu")
+
+
+def _rng(content):
+    return np.random.default_rng(list(hashlib.sha256(content).digest()))
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content if isinstance(content, str) else json.dumps(content), encoding="utf-8")
+    return path
+
+
+def write_image(path):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(_rng(path.name.encode()).integers(256, size=(8, 12, 3), dtype="u1")).save(path)
+
+
+class HashEncoder:
+    """Each input's vector is drawn from a generator seeded with its content."""
+
+    def __init__(self):
+        self.seen = []
+
+    def embed_images(self, images):
+        return self._embed([image.tobytes() for image in images])
+
+    def embed_texts(self, texts):
+        return self._embed([text.lower().encode() for text in texts])
+
+    def truncated(self, texts):
+        return [len(text.split()) > 12 for text in texts]
+
+    def _embed(self, contents):
+        self.seen += [hashlib.sha256(content).hexdigest() for content in contents]
+        vectors = np.stack([_rng(content).normal(size=16) for content in contents])
+        return (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
+
+
+def make_project(root):
+    """A classification set, a matching set and a generic memory. Returns the profile's path."""
+    pets = root / "data/oxford-iiit-pet"
+    for part, numbers in {"test": range(8), "trainval": range(8, 16)}.items():
+        lines = [f"{b}_{n} {label} 1 1" for label, b in enumerate(BREEDS, 1) for n in numbers]
+        write(pets / f"annotations/{part}.txt", "\n".join(lines))
+        for line in lines:
+            write_image(pets / f"images/{line.split()[0]}.jpg")
+    items = {}
+    for n in range(12):
+        file = f"{n // 2:012d}.jpg"
+        write_image(root / "data/coco/val2017" / file)
+        items[n] = {"filename": file, "caption": f"true {n}", "negative_caption": f"false {n}"}
+    items[0]["negative_caption"] = "TRUE 0"  # the encoder cannot tell it from the true one
+    write(root / "data/crepe/swap.json", items)
+    captions = [f"caption {n}" for n in range(40)] + ["word " * 13]
+    tsv = "\n".join(f"{caption}\thttp://example.org" for caption in captions)
+    write(root / "data/cc3m/Validation_GCC-1.1.0-Validation.tsv", tsv)
+    crepe = {"title": "<b>Crepe</b> $x$", "task": "matching", "reader": "sugarcrepe"}
+    options = {"subsets": ["swap"], "images": "../coco/val2017"}
+    write(
+        root / "crepe.yaml",
+        crepe | {"folder": "crepe", "options": options, "in_domain_memory": "cc3m"},
+    )
+    write(root / "hash.yaml", {"title": "Hash", "library": "transformers", "model": "hash"})
+    profile = {"encoders": ["hash.yaml"], "datasets": ["pets", "crepe.yaml", "cc3m"]}
+    return write(root / "mini.yaml", profile | {"generic_memory": "cc3m", "store": "store"})
+
+
+def fill_store(profile_path, encoder, only=None):
+    profile = load_profile(profile_path)
+    survey = survey_data(profile, Path(profile_path).parent / "data")
+    specs = [profile.dataset(name) for name in only or profile.datasets]
+    plans = [p for s in specs for p in plan_tables(s, survey.datasets[s.name], survey.digests)]
+    store = Store(profile.store, profile.encoder())
+    FeatureJob(store, lambda int8: encoder, batch_size=8).run(plans)
+    return store

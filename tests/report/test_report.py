@@ -1,0 +1,57 @@
+import pytest
+
+from mapapsp_core.experiments.results import Cell, load_results, to_frame
+from mapapsp_core.report import findings, tables
+from mapapsp_core.report.verdicts import verdicts
+from tests.support import ROOT
+
+
+def gain(dataset, low, high, metric="gain_adjusted"):
+    return Cell(
+        table="t", dataset=dataset, loss="zero_one", method="ma_papsp", sp_vlm="e", n=9,
+        memory="in_domain", metric=metric, value=(low + high) / 2, ci_low=low, ci_high=high,
+        status="measured",
+    )  # fmt: skip
+
+
+@pytest.fixture
+def table():
+    proxy = Cell(table="t", dataset="pets", loss="", method="proxy", sp_vlm="e", memory="in_domain")
+    adjusted = [gain("pets", 1, 9), gain("flowers", -9, -1), gain("ucf101", 0, 8)]
+    return to_frame([proxy, *adjusted, gain("ucf101", 2, 6, metric="gain")])
+
+
+def test_a_verdict_needs_the_adjusted_interval_to_exclude_zero(table):
+    assert verdicts(table)["verdict"].tolist() == ["better", "worse", "unclear"]
+
+
+def test_sentences_follow_the_table(table, sample):
+    assert "better on Pets; worse on Flowers-102. Unclear: 1 of 3" in findings.outcomes(
+        table, sample
+    )
+    assert "beats PAPSP in 1 of 3 comparisons and loses in 1" in findings.answer(table)
+    assert "| MA-PAPSP, in-domain memory | 1 | 1 | 1 | +4% |" in findings.headline(table)
+    assert "no result" in findings.paper_claim(table)
+
+
+def test_the_table_shows_the_result_files_values(sample):
+    table, _ = load_results(ROOT / "data_manifests/results", "table_2")
+    cells = table.query("dataset == 'pets' and sp_vlm == 'siglip_b16' and metric == 'aurc'")
+    value = cells.set_index(["method", "memory"])["value"]
+    rows = tables.aurc_table(table, sample).sections["Classification"]
+    (row,) = (row for row in rows if row[0].text == "Pets")
+    assert [cell.text for cell in row[3:]] == [
+        f"{value['papsp', 'none']:.3f}",
+        f"{value['contrastive', 'none']:.3f}",
+        f"{value['ma_papsp', 'out_of_domain']:.3f}†",
+        f"{value['ma_papsp', 'in_domain']:.3f}",
+        "0.211",
+        "0.171",
+    ]
+
+
+def test_the_readme_quotes_the_committed_results():
+    table, _ = load_results(ROOT / "data_manifests/results", "table_2")
+    readme = " ".join((ROOT / "README.md").read_text(encoding="utf-8").split())
+    for text in (findings.paper_claim(table), findings.headline(table)):
+        assert " ".join(text.split()) in readme, f"README.md should say:\n{text}"
