@@ -1,7 +1,9 @@
 """Store unit vectors at 16, 8 or 4 bits a value.
 
 At 16 bits a row is plain float16. Below that, each dimension is standardised over the table, and a
-row is one float32 step followed by a code per value: value = mean + spread * step * (code - middle).
+row is one float32 step followed by a code per value:
+
+    value = mean + spread * step * (code - middle).
 """
 
 import base64

@@ -89,7 +89,7 @@ class TransformersEncoder(Encoder):
         return _pooled(self.model.get_image_features(**inputs.to(self.device)))
 
     def _text_features(self, texts: Sequence[str]) -> torch.Tensor:
-        # SigLIP pools the last position and trained without a mask, so padding is part of its input.
+        # SigLIP pools the last position and trained without a mask, so it needs its padding.
         ids = self.processor.tokenizer(
             list(texts),
             padding="max_length",

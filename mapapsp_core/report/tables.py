@@ -26,7 +26,7 @@ def aurc_table(table: pd.DataFrame, profile: Profile) -> HtmlTable:
         paper = [_printed(column, *method, "aurc", "{:.3f}") for method in _PAPER_METHODS]
         return [f"{oracle.error_rate:.3f}", f"{oracle.value:.3f}", *ours, *paper]
 
-    header = ["Error rate", "Oracle", *(_heading(*method) for method in methods)]
+    header: list[str | Figure] = ["Error rate", "Oracle", *(_heading(*m) for m in methods)]
     header += [Figure(method_label(name), "paper", "paper") for name, _ in _PAPER_METHODS]
     caption = "AURC, where lower is better, with 95% intervals."
     return _by_column(table, profile, caption, header, row)

@@ -89,7 +89,11 @@ def oracle_augrc(losses: ArrayLike) -> float:
 
 
 def excess_aurc(scores: ArrayLike, losses: ArrayLike) -> float:
-    """AURC less the oracle's: the part that a better score could remove."""
+    """AURC less the oracle's: the part that a better score could remove.
+
+    It can fall just below zero when a near-perfect score ties many errors, because the curve is
+    a straight line across a tie.
+    """
     return aurc(scores, losses) - oracle_aurc(losses)
 
 

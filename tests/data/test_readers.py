@@ -112,7 +112,7 @@ def test_a_split_keeps_evaluated_and_reserved_captions_out_of_the_memory(tmp_pat
 
 
 def test_bad_manifests_name_their_cause(tmp_path):
-    with pytest.raises(ValueError, match="'papr' is not a known profile; choose from: .*sample"):
+    with pytest.raises(ValueError, match=r"'papr' is not a known profile; choose from: .*sample"):
         load_profile("papr")
     with pytest.raises(ValueError, match=r"p\.yaml is not a valid manifest.*encodrs"):
         load_profile(write(tmp_path / "p.yaml", {"encodrs": []}))

@@ -57,7 +57,7 @@ def test_missing_or_failing_java_is_explained(tmp_path, monkeypatch):
         metrics.caption_similarity({"dog": "a dog"}, [REFERENCES])
     (tmp_path / "java").write_text("#!/bin/sh\necho 'no heap left' >&2\nexit 1\n")
     os.chmod(tmp_path / "java", 0o755)
-    with pytest.raises(OSError, match="tokenizer failed.*no heap left"):
+    with pytest.raises(OSError, match=r"tokenizer failed.*no heap left"):
         metrics.caption_similarity({"dog": "a dog"}, [REFERENCES])
-    with pytest.raises(OSError, match="METEOR failed.*no heap left"):
+    with pytest.raises(OSError, match=r"METEOR failed.*no heap left"):
         metrics._meteor({"a": ["x"]}, {"a": ["x"]})

@@ -70,10 +70,15 @@ def test_row_order_and_rescaling_change_nothing(metric, rows, random):
 @given(items)
 def test_bounds(rows):
     scores, losses = np.array(rows).T
-    assert mp.excess_aurc(scores, losses) >= -1e-12
+    assert mp.excess_aurc(scores + np.linspace(0, 1e-6, len(rows)), losses) >= -1e-12
     assert mp.excess_augrc(scores, losses) >= -1e-12
     assert mp.augrc(scores, losses) <= mp.aurc(scores, losses) + 1e-12
     assert mp.aurc(scores * 0, losses) == pytest.approx(losses.mean())
+
+
+def test_a_straight_line_across_tied_errors_passes_below_the_oracles_curve():
+    assert mp.aurc([1, 0, 0], [0, 1, 1]) == pytest.approx(4 / 18)
+    assert mp.oracle_aurc([0, 1, 1]) == pytest.approx(5 / 18)
 
 
 def test_infinite_scores_rank_and_tie():
