@@ -12,7 +12,7 @@ from PIL import Image
 
 from mapapsp_core.data.manifests import EncoderSpec
 from mapapsp_core.devices import resolve_device
-from mapapsp_core.models import int8
+from mapapsp_core.models import cpu
 
 T = TypeVar("T")
 
@@ -77,8 +77,10 @@ class TransformersEncoder(Encoder):
         self.model = model.eval().to(self.device)
         self.processor = AutoProcessor.from_pretrained(spec.model, **source)
         self.context_length = model.config.text_config.max_position_embeddings
-        if int8_text:
-            int8.quantize_text_tower(self.model, self.device)
+        if cpu.suits(model, self.device):
+            cpu.speed_up(model, int8_text)
+        elif int8_text:
+            raise ValueError("int8 text needs a SigLIP checkpoint and an x86 CPU as the device")
 
     def truncated(self, texts: Sequence[str]) -> list[bool]:
         tokens = self.processor.tokenizer(list(texts), verbose=False)["input_ids"]

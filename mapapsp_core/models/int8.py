@@ -1,12 +1,10 @@
-"""A faster SigLIP text tower for x86 CPUs, for long lists of memory captions.
+"""Layers for a faster SigLIP text tower on x86 CPUs, for long lists of memory captions.
 
 Plain int8 ruins SigLIP, because a few channels are far larger than the rest. Rotating inputs and
 weights by one orthogonal matrix leaves their product unchanged and spreads those channels out.
 """
 
 import math
-import platform
-from typing import Any
 
 import torch
 from scipy.linalg import hadamard
@@ -44,7 +42,7 @@ class RotatedInt8Linear(nn.Module):
         return rotated.div_(scale), scale
 
 
-class _TanhGelu(nn.Module):
+class TanhGelu(nn.Module):
     """GELU's tanh form written with a sigmoid, which torch computes faster on a CPU."""
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
@@ -55,21 +53,3 @@ class _TanhGelu(nn.Module):
             .sigmoid_()
             .mul_(x)
         )
-
-
-def quantize_text_tower(model: Any, device: torch.device) -> None:
-    """Convert a transformers SigLIP model's text layers, in place."""
-    on_x86 = device.type == "cpu" and platform.machine().lower() in {"x86_64", "amd64"}
-    if model.config.model_type != "siglip" or not on_x86:
-        raise ValueError("int8 text needs a SigLIP checkpoint and an x86 CPU as the device")
-    layers = model.text_model.encoder.layers
-    for layer in layers:
-        for block in (layer.self_attn, layer.mlp):
-            for name, child in list(block.named_children()):
-                if isinstance(child, nn.Linear):
-                    setattr(block, name, RotatedInt8Linear(child))
-        if model.config.text_config.hidden_act == "gelu_pytorch_tanh":
-            layer.mlp.activation_fn = _TanhGelu()
-    # Only the last position is pooled, so the final layer need not finish the others.
-    for block in (layers[-1].self_attn.out_proj, layers[-1].mlp):
-        block.register_forward_pre_hook(lambda _, inputs: (inputs[0][:, -1:],))

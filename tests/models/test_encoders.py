@@ -22,8 +22,10 @@ def striped(edge_colour):
 def test_siglip_equals_transformers_own_forward_pass(siglip):
     texts, images = ["a red square", "a blue square"], [striped("red"), striped("blue")]
     inputs = siglip.processor(text=texts, images=images, padding="max_length", return_tensors="pt")
+    spec = siglip.spec
+    plain = need("transformers").AutoModel.from_pretrained(spec.model, revision=spec.revision)
     with torch.no_grad():
-        expected = siglip.model(**inputs)
+        expected = plain(**inputs)
     assert siglip.embed_texts(texts) == pytest.approx(expected.text_embeds.numpy(), abs=1e-5)
     assert siglip.embed_images(images) == pytest.approx(expected.image_embeds.numpy(), abs=1e-5)
 
