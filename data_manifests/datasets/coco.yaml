@@ -11,3 +11,5 @@ predictors:
     title: Show and Tell
     file: predictions/show_and_tell.json
     stand_in: Show and Tell replaces BLIP as the captioner
+mismatched_memory: flowers
+related_memory: flickr8k

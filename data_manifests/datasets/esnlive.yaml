@@ -6,3 +6,5 @@ reader: esnlive
 folder: e-snli-ve
 options: {images: ../flickr8k/Flicker8k_Dataset, pairs_per_image: 2}
 in_domain_memory: flickr8k
+mismatched_memory: flowers
+related_memory: coco

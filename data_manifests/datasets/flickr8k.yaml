@@ -10,3 +10,5 @@ predictors:
     title: BLIP-2 zero-shot
     file: predictions/blip2.csv
     column: base_caption
+mismatched_memory: flowers
+related_memory: coco

@@ -7,3 +7,4 @@ prompts:
   paper: "An image of {name}, a flower."
   clip: "a photo of a {name}, a type of flower."
   name_only: "{name}"
+mismatched_memory: pets

@@ -7,3 +7,4 @@ prompts:
   paper: "An image of {name}, an animal."
   clip: "a photo of a {name}, a type of pet."
   name_only: "{name}"
+mismatched_memory: flowers

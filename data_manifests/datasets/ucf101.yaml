@@ -7,3 +7,4 @@ prompts:
   paper: "An image of {name}, an action."
   clip: "a photo of a person doing {name}."
   name_only: "{name}"
+mismatched_memory: flowers

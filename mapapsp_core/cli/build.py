@@ -3,7 +3,6 @@
 import shutil
 import subprocess
 import sys
-import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -14,9 +13,9 @@ from filelock import FileLock
 from mapapsp_core.cli.notebooks import (
     BuildError,
     Notebook,
-    execute,
+    execute_all,
     find_notebooks,
-    in_running_order,
+    with_needs,
     write_placeholder,
 )
 from mapapsp_core.experiments.settings import Settings
@@ -27,7 +26,7 @@ from mapapsp_core.files import bundled, write_atomically
 def build_book(out: Path, values: Mapping[str, Any], only: tuple[str, ...] = ()) -> Path:
     """Write `out/html` and `out/results`, and return the front page."""
     out, notebooks = out.resolve(), find_notebooks(bundled("notebooks"))
-    chosen = in_running_order(notebooks, only)
+    chosen = with_needs(notebooks, only)
     parameters = _checked(values, chosen)
     html, work = out / "html", out / ".mapapsp-work"
     if html.exists() and any(html.iterdir()) and not (html / ".buildinfo").exists():
@@ -37,15 +36,10 @@ def build_book(out: Path, values: Mapping[str, Any], only: tuple[str, ...] = ())
         shutil.rmtree(work, ignore_errors=True)
         source = work / "source"
         shutil.copytree(bundled("book"), source)
-        for notebook in chosen:
-            start = time.monotonic()
-            click.echo(f"Running {notebook.path.name} ... ", nl=False)
-            execute(
-                notebook,
-                source / notebook.path.name,
-                parameters | {"results": str(work / "results")},
-            )
-            click.echo(f"{time.monotonic() - start:.0f} s")
+        click.echo(f"Running {len(chosen)} notebooks")
+        parameters |= {"results": str(work / "results")}
+        for notebook, seconds in execute_all(chosen, source, parameters):
+            click.echo(f"Ran {notebook.path.name} in {seconds:.0f} s")
         for notebook in set(notebooks.values()) - set(chosen):
             write_placeholder(notebook, source / notebook.path.name)
         click.echo("Rendering the book")

@@ -1,8 +1,13 @@
 """Find, and execute, the book's notebooks."""
 
+import os
 import re
+import time
+from collections.abc import Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +17,7 @@ import papermill
 from mapapsp_core.data.manifests import choose
 from mapapsp_core.experiments.settings import assigned_names
 
+_MOST_AT_ONCE = 4  # each kernel holds its own copy of the features
 _COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -34,18 +40,48 @@ def find_notebooks(folder: Path) -> dict[str, Notebook]:
     return {path.stem: _describe(path) for path in sorted(folder.glob("*.ipynb"))}
 
 
-def in_running_order(notebooks: dict[str, Notebook], only: tuple[str, ...]) -> list[Notebook]:
-    """The notebooks in `only` (or all) and those that they need, each after its needs."""
-    pending, needs = [Path(name).stem for name in only or notebooks], {}
+def with_needs(notebooks: dict[str, Notebook], only: tuple[str, ...]) -> list[Notebook]:
+    """The notebooks in `only` (or all), and those that they need."""
+    pending, chosen = [Path(name).stem for name in only or notebooks], set()
     while pending:
-        if (name := pending.pop()) not in needs:
-            needs[name] = choose(notebooks, name, "notebook").needs
-            pending += needs[name]
-    return [notebooks[name] for name in TopologicalSorter(needs).static_order()]
+        if (name := pending.pop()) not in chosen:
+            chosen.add(name)
+            pending += choose(notebooks, name, "notebook").needs
+    return [notebooks[name] for name in sorted(chosen)]
 
 
-def execute(notebook: Notebook, target: Path, values: dict[str, Any]) -> None:
-    """Run `notebook` with those of `values` that it takes, and save it at `target`."""
+def execute_all(
+    notebooks: list[Notebook], folder: Path, values: dict[str, Any]
+) -> Iterator[tuple[Notebook, float]]:
+    """Run several at a time, each after its needs. Yields each as it ends, with its seconds."""
+    by_name = {notebook.path.stem: notebook for notebook in notebooks}
+    order = TopologicalSorter({name: notebook.needs for name, notebook in by_name.items()})
+    order.prepare()
+    cores = os.cpu_count() or 1
+    workers = max(1, min(cores, _MOST_AT_ONCE, len(notebooks)))
+    pool = ProcessPoolExecutor(workers, get_context("spawn"), _share_cores, (cores // workers,))
+    running: dict[Future[float], str] = {}
+    try:
+        while order.is_active():
+            for name in order.get_ready():
+                target = folder / f"{name}.ipynb"
+                running[pool.submit(execute, by_name[name], target, values)] = name
+            for finished in wait(running, return_when=FIRST_COMPLETED).done:
+                yield by_name[running[finished]], finished.result()
+                order.done(running.pop(finished))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _share_cores(threads: int) -> None:
+    """Keep the kernels' numerical libraries from all claiming every core."""
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ.setdefault(name, str(threads))
+
+
+def execute(notebook: Notebook, target: Path, values: dict[str, Any]) -> float:
+    """Run `notebook` with those of `values` that it takes, into `target`. Returns the seconds."""
+    start = time.monotonic()
     parameters = {name: value for name, value in values.items() if name in notebook.parameters}
     try:
         done = papermill.execute_notebook(
@@ -68,6 +104,7 @@ def execute(notebook: Notebook, target: Path, values: dict[str, Any]) -> None:
     done.metadata.pop("papermill", None)
     done.cells = [c for c in done.cells if "injected-parameters" not in c.metadata.get("tags", [])]
     nbformat.write(done, target)
+    return time.monotonic() - start
 
 
 def write_placeholder(notebook: Notebook, target: Path) -> None:

@@ -28,6 +28,7 @@ class EncoderSpec(_Manifest):
     revision: str | None = None
     pretrained: str | None = None  # open_clip's tag for the weights
     paper_name: str | None = None  # the paper's name for this SP-VLM, if it uses it
+    parameters: int | None = None  # in both towers
 
     @property
     def identity(self) -> dict[str, str]:
@@ -60,6 +61,8 @@ class DatasetSpec(_Manifest):
     stand_in: str | None = None  # how it differs from the paper's data set
     memory_stand_in: str | None = None  # how it differs from the paper's memory, when used as one
     in_domain_memory: str | None = None  # defaults to the data set's own memory part
+    mismatched_memory: str | None = None  # a data set that has nothing to do with this one
+    related_memory: str | None = None  # another data set of the same kind
     predictors: dict[str, PredictorSpec] = {}
     prompts: dict[str, str] = {}
 

@@ -1,6 +1,7 @@
 """Turn a data set's stored features into predictions to be judged, and their losses."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -8,10 +9,17 @@ import pandas as pd
 from mapapsp_core.data.manifests import DatasetSpec, choose
 from mapapsp_core.experiments.settings import Settings
 from mapapsp_core.experiments.workspace import Workspace
-from mapapsp_core.features.store import Entry, classes_entry, negatives_entry
+from mapapsp_core.features.store import Entry, NotComputedError, classes_entry, negatives_entry
 from mapapsp_core.features.tables import StoreError, Table
 from mapapsp_core.method.scores import Floats, Predictions, cosines
 from mapapsp_core.selective.losses import caption_loss, choice_loss
+
+
+class Loss(NamedTuple):
+    """`zero_one`, or a caption metric with its threshold in Eq. 3."""
+
+    name: str
+    beta: float | None = None
 
 
 @dataclass(frozen=True)
@@ -23,39 +31,38 @@ class Benchmark:
     items: pd.DataFrame  # image_id, group, digest, and either zero_one or cider and meteor
     predictions: Predictions
     stand_ins: tuple[str, ...]  # how the data or the models differ from the paper's
+    prompt: str | None = None  # of its classes; None is the default
+    unknown_classes: tuple[int, ...] = ()  # kept from the classifier and from its memory
 
-    def losses(self, settings: Settings) -> dict[str, Floats]:
-        """Each loss that applies to the task, by name."""
-        if self.spec.task != "captioning":
-            return {"zero_one": self.items["zero_one"].to_numpy()}
-        betas = caption_betas(settings)
-        return {name: caption_loss(self.items[name], beta) for name, beta in betas.items()}
-
-
-def caption_betas(settings: Settings) -> dict[str, float]:
-    """The threshold of Eq. 3 for each caption metric."""
-    return {"cider": settings.beta, "meteor": settings.beta_meteor}
+    def losses(self, loss: Loss) -> Floats:
+        """1 for each prediction that `loss` counts as an error, and 0 for the others."""
+        values = self.items[loss.name].to_numpy()
+        return values if loss.beta is None else caption_loss(values, loss.beta)
 
 
-def loss_names(spec: DatasetSpec) -> tuple[str, ...]:
+def usual_losses(spec: DatasetSpec, settings: Settings) -> tuple[Loss, ...]:
     """The losses that a data set is evaluated with."""
-    return ("cider", "meteor") if spec.task == "captioning" else ("zero_one",)
+    if spec.task != "captioning":
+        return (Loss("zero_one"),)
+    return Loss("cider", settings.beta), Loss("meteor", settings.beta_meteor)
 
 
-def class_prompts(work: Workspace, spec: DatasetSpec) -> Table:
-    """A data set's class names, and the vectors of their default prompts."""
-    prompt, template = next(iter(spec.prompts.items()))
-    return work.table(classes_entry(spec.name, prompt, template))
+def class_prompts(work: Workspace, spec: DatasetSpec, prompt: str | None = None) -> Table:
+    """A data set's class names, and their vectors under one prompt, by default the first."""
+    template = choose(spec.prompts, prompt, f"prompt of {spec.name}")
+    return work.table(classes_entry(spec.name, prompt or next(iter(spec.prompts)), template))
 
 
-def load_benchmark(work: Workspace, name: str, role: str = "test") -> Benchmark:
+def load_benchmark(
+    work: Workspace, name: str, role: str = "test", prompt: str | None = None
+) -> Benchmark:
     """The predictions on the `test` or `validation` part of a data set."""
     spec = work.profile.dataset(name)
     images = work.table(Entry(name, "images"))
     items = images.rows.assign(image_row=np.arange(len(images.rows)))
     items = items[items["role"] == role]
     if items.empty:
-        raise ValueError(f"{spec.title} has no {role} images")
+        raise NotComputedError(f"the data set has no {role} part")
     stand_ins = [spec.stand_in]
     if not work.encoder.paper_name:
         stand_ins.append(f"{work.encoder.title} replaces the paper's SP-VLMs")
@@ -65,7 +72,7 @@ def load_benchmark(work: Workspace, name: str, role: str = "test") -> Benchmark:
         predictor = next(iter(spec.predictors))
         items, candidates = _captions(work, spec, predictor, items)
     elif spec.task == "classification":
-        candidates = class_prompts(work, spec).vectors["vector"]
+        candidates = class_prompts(work, spec, prompt).vectors["vector"]
     else:
         items, candidates = _pairs(work, spec, items)
 
@@ -77,7 +84,28 @@ def load_benchmark(work: Workspace, name: str, role: str = "test") -> Benchmark:
         items = items.assign(zero_one=choice_loss(similarities, items["label"]))
     predictions = Predictions(vectors, candidates, chosen, work.encoder.name)
     notes = tuple(note for note in stand_ins if note)
-    return Benchmark(spec, predictor, items.reset_index(drop=True), predictions, notes)
+    return Benchmark(spec, predictor, items.reset_index(drop=True), predictions, notes, prompt)
+
+
+def hold_out_classes(benchmark: Benchmark, share: float, rng: np.random.Generator) -> Benchmark:
+    """The same images, classified without a random `share` of the classes. Theirs are errors."""
+    images, prompts = benchmark.predictions.images, benchmark.predictions.candidates
+    count = round(share * len(prompts))
+    if not 1 <= count <= len(prompts) - 2:
+        raise ValueError(
+            f"held_out = {share:g} holds out {count} of {benchmark.spec.title}'s {len(prompts)} "
+            "classes: at least one must go, and two must stay"
+        )
+    unknown, known = np.split(rng.permutation(len(prompts)), [count])
+    similarities = cosines(images, prompts)
+    similarities[:, unknown] = -np.inf
+    chosen = similarities[:, known].argmax(axis=1)
+    return replace(
+        benchmark,
+        items=benchmark.items.assign(zero_one=choice_loss(similarities, benchmark.items["label"])),
+        predictions=replace(benchmark.predictions, candidates=prompts[known], chosen=chosen),
+        unknown_classes=tuple(unknown.tolist()),
+    )
 
 
 def _captions(

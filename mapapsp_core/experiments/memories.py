@@ -1,74 +1,130 @@
 """Assemble the retrieval set that a benchmark is scored with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from mapapsp_core.data.manifests import DatasetSpec
 from mapapsp_core.data.overlap import check_no_overlap
 from mapapsp_core.experiments.benchmarks import Benchmark, class_prompts
+from mapapsp_core.experiments.caching_memory import CachingMemory
 from mapapsp_core.experiments.workspace import Workspace
-from mapapsp_core.features.store import Entry
+from mapapsp_core.features.store import Entry, NotComputedError
 from mapapsp_core.method.memory import Memory, Modality
 from mapapsp_core.method.vectors import Vectors
+
+_NO_IMAGE = -1
 
 
 @dataclass(frozen=True)
 class RetrievalSet:
-    """A memory, what its entries are, and the side of it that queries are compared with."""
+    """A memory's entries, and the side of them that queries are compared with."""
 
-    memory: Memory
-    entries: pd.DataFrame  # image_id, and for entries with an image its digest and label
+    entries: pd.DataFrame  # image_id, digest and label; `text` and `image` are rows of the arrays
+    texts: Vectors
+    images: Vectors
     search: Modality
     stand_ins: tuple[str, ...]
+    encoder: str
+    backend: str
+
+    @cached_property
+    def memory(self) -> Memory:
+        """The entries, ready to search."""
+        image = self.entries["image"].to_numpy()
+        rows = np.flatnonzero(image != _NO_IMAGE)
+        return CachingMemory(
+            self.texts[self.entries["text"].to_numpy()],
+            self.images[image[rows]] if len(rows) else None,
+            image_rows=rows,
+            encoder=self.encoder,
+            backend=self.backend,
+        )
+
+    def subset(self, keep: ArrayLike) -> "RetrievalSet":
+        """The entries that a mask, or a list of positions, picks."""
+        return replace(self, entries=self.entries.iloc[np.asarray(keep)])
+
+    def with_images(self) -> "RetrievalSet":
+        """The entries that have an image."""
+        return self.subset(self.entries["image"] != _NO_IMAGE)
+
+    def sample(self, share: float, rng: np.random.Generator) -> "RetrievalSet":
+        """A random share of the entries. With one seed, a larger sample contains a smaller."""
+        size = len(self.entries)
+        return self.subset(np.sort(rng.permutation(size)[: round(share * size)]))
 
 
 def memory_sources(work: Workspace, spec: DatasetSpec, name: str) -> list[DatasetSpec]:
     """The data sets whose memory parts make up the memory `name` for the data set `spec`."""
     generic, own = work.profile.generic_memory, spec.in_domain_memory or spec.name
-    kinds = {"out_of_domain": [generic], "in_domain": [own], "mixed": [generic, own]}
-    kinds |= {n: [n] for n, other in work.profile.datasets.items() if other.task != "matching"}
-    if name not in kinds:
-        raise ValueError(f"{name!r} is not a known memory; choose from: {', '.join(kinds)}")
-    return [work.profile.dataset(source) for source in kinds[name]]
+    kinds: dict[str, list[str | None]] = {
+        "out_of_domain": [generic],
+        "in_domain": [own],
+        "mixed": [generic, own],
+        "mismatched": [spec.mismatched_memory],
+        "related": [spec.related_memory],
+    }
+    known = [*kinds, *(n for n, other in work.profile.datasets.items() if other.task != "matching")]
+    if name not in known:
+        raise ValueError(f"{name!r} is not a known memory; choose from: {', '.join(known)}")
+    sources = kinds.get(name, [name])
+    if not set(sources) <= work.profile.datasets.keys():
+        raise NotComputedError(f"the profile has no {name} memory for this data set")
+    return [work.profile.dataset(str(source)) for source in sources]
 
 
 def load_memory(work: Workspace, benchmark: Benchmark, name: str) -> RetrievalSet:
     """The memory `name`, checked to hold none of the benchmark's images."""
     sources = memory_sources(work, benchmark.spec, name)
-    frames, texts, images = zip(*(_entries(work, source) for source in sources), strict=True)
+    frames: list[pd.DataFrame] = []
+    texts: list[Vectors] = []
+    images: list[Vectors] = []
+    for source in sources:
+        rows, own_texts, own_images = _entries(work, source, benchmark)
+        rows["text"] += sum(map(len, texts))
+        rows["image"] = (rows["image"] + sum(map(len, images))).fillna(_NO_IMAGE).astype(np.intp)
+        frames.append(rows)
+        texts.append(own_texts)
+        images.append(own_images)
     entries = pd.concat(frames, ignore_index=True)
     check_no_overlap(_fingerprints(entries), _fingerprints(benchmark.items))
-    image_rows = np.flatnonzero(entries["digest"].notna())
-    memory = Memory(
+    # All images of a class share one caption, so only their pixels can tell them apart.
+    labelled = all(source.task == "classification" for source in sources)
+    return RetrievalSet(
+        entries,
         np.concatenate(texts),
-        np.concatenate(images) if len(image_rows) else None,
-        image_rows=image_rows,
+        np.concatenate(images),
+        search="image" if labelled else "text",
+        stand_ins=tuple(source.memory_stand_in for source in sources if source.memory_stand_in),
         encoder=work.encoder.name,
         backend="auto" if work.device == "cpu" else f"torch:{work.device}",
     )
-    # All images of a class share one caption, so only their pixels can tell them apart.
-    labelled = all(source.task == "classification" for source in sources)
-    stand_ins = tuple(source.memory_stand_in for source in sources if source.memory_stand_in)
-    return RetrievalSet(memory, entries, "image" if labelled else "text", stand_ins)
 
 
-def _entries(work: Workspace, source: DatasetSpec) -> tuple[pd.DataFrame, Vectors, Vectors]:
-    """One source's entries, their caption vectors, and the image vectors of those with one."""
+def _entries(
+    work: Workspace, source: DatasetSpec, benchmark: Benchmark
+) -> tuple[pd.DataFrame, Vectors, Vectors]:
+    """One source's entries, and the text and image vectors that they point to."""
     if source.task == "memory":
         captions = work.table(Entry(source.name, "captions"))
         texts = captions.vectors["vector"]
-        return captions.rows.assign(digest=None), texts, texts[:0]
+        entries = captions.rows.reset_index(names="text").assign(digest=None, image=np.nan)
+        return entries, texts, texts[:0]
     images = work.table(Entry(source.name, "images"))
-    entries = images.rows.reset_index(names="row").query("role == 'memory'")
+    entries = images.rows.reset_index(names="image").query("role == 'memory'")
     if source.task == "classification":
-        texts = class_prompts(work, source).vectors["vector"][entries["label"].to_numpy()]
+        own = source == benchmark.spec
+        table = class_prompts(work, source, benchmark.prompt if own else None)
+        entries = entries[~entries["label"].isin(benchmark.unknown_classes if own else ())]
+        entries = entries.assign(text=entries["label"])
     else:
-        captions = work.table(Entry(source.name, "captions"))
-        entries = captions.rows.merge(entries, on="image_id", how="left")
-        texts = captions.vectors["vector"]
-    return entries, texts, images.vectors["vector"][entries["row"].dropna().to_numpy(np.intp)]
+        table = work.table(Entry(source.name, "captions"))
+        entries = table.rows.reset_index(names="text").merge(entries, on="image_id", how="left")
+    return entries, table.vectors["vector"], images.vectors["vector"]
 
 
 def _fingerprints(rows: pd.DataFrame) -> dict[str, str | None]:

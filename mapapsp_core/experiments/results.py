@@ -1,9 +1,11 @@
 """Result files: one CSV for each table, with one row for each cell."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from math import nan
 from pathlib import Path
+from urllib.parse import quote, unquote
 
 import pandas as pd
 
@@ -39,11 +41,42 @@ class Cell:
 
 
 _TEXT_COLUMNS = [field.name for field in fields(Cell) if field.type is str]
+_TYPES = {field.name: "float64" for field in fields(Cell)} | {"n": "Int64"}
+_TYPES |= dict.fromkeys(_TEXT_COLUMNS, "str")
 
 
 def to_frame(cells: list[Cell]) -> pd.DataFrame:
     """The cells as a tidy table."""
-    return pd.DataFrame([asdict(cell) for cell in cells]).astype({"n": "Int64"})
+    table = pd.DataFrame([vars(cell) for cell in cells], columns=[f.name for f in fields(Cell)])
+    return table.astype(_TYPES)
+
+
+def format_setting(values: Mapping[str, object]) -> str:
+    """For example, `K=15 beta=0.6`. Values of None are left out."""
+    texts = {k: f"{v:g}" if isinstance(v, float) else v for k, v in values.items() if v is not None}
+    return " ".join(f"{name}={quote(str(text), safe='+')}" for name, text in texts.items())
+
+
+def parse_setting(text: str) -> dict[str, str]:
+    """The inverse of `format_setting`, with every value as text."""
+    return {name: unquote(value) for name, value in (pair.split("=") for pair in text.split())}
+
+
+def select(table: pd.DataFrame, **wanted: object) -> pd.DataFrame:
+    """The rows with these values, in a column or in `setting`."""
+    for name, value in wanted.items():
+        if name in table:
+            table = table[table[name] == value]
+        else:
+            pair = format_setting({name: value})
+            table = table[(" " + table["setting"] + " ").str.contains(f" {pair} ", regex=False)]
+    return table
+
+
+def setting_values(table: pd.DataFrame, name: str) -> "pd.Series[str]":
+    """Each row's value of one setting, as text; empty where it has none."""
+    values = [parse_setting(text).get(name, "") for text in table["setting"]]
+    return pd.Series(values, index=table.index, dtype="str")
 
 
 def save_results(table: pd.DataFrame, name: str, settings: Settings) -> None:
@@ -52,10 +85,16 @@ def save_results(table: pd.DataFrame, name: str, settings: Settings) -> None:
         {column: {f"({_FORMULA})": r"'\1"} for column in _TEXT_COLUMNS}, regex=True
     )
     text = safe.to_csv(index=False, float_format="%.6g", lineterminator="\n")
-    used = settings.model_dump(mode="json", exclude=_LOCAL_SETTINGS)
-    about = json.dumps({"format_version": FORMAT_VERSION, "settings": used}, indent=2)
-    write_atomically(settings.results / f"{name}.json", f"{about}\n".encode())
+    save_json(name, settings)
     write_atomically(settings.results / f"{name}.csv", text.encode())
+
+
+def save_json(name: str, settings: Settings, **content: object) -> None:
+    """Write `name.json`: the format's version, the settings, and any findings that fit no table."""
+    used = settings.model_dump(mode="json", exclude=_LOCAL_SETTINGS)
+    about = {"format_version": FORMAT_VERSION, "settings": used, **content}
+    text = json.dumps(about, indent=2, default=asdict)
+    write_atomically(settings.results / f"{name}.json", f"{text}\n".encode())
 
 
 def load_results(folder: Path, name: str) -> tuple[pd.DataFrame, Settings]:
@@ -66,8 +105,7 @@ def load_results(folder: Path, name: str) -> tuple[pd.DataFrame, Settings]:
     about = json.loads(path.with_suffix(".json").read_bytes())
     if about["format_version"] > FORMAT_VERSION:
         raise ValueError(f"{path} has format version {about['format_version']}: upgrade mapapsp")
-    types = dict.fromkeys(_TEXT_COLUMNS, "str") | {"n": "Int64"}
-    table = pd.read_csv(path, dtype=types, keep_default_na=False, na_values=[""])
+    table = pd.read_csv(path, dtype=_TYPES, keep_default_na=False, na_values=[""])
     for column in _TEXT_COLUMNS:
         text = table[column].fillna("")
         table[column] = text.str.replace(f"^'({_FORMULA[1:]})", r"\1", regex=True)

@@ -4,11 +4,13 @@ import ast
 from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from mapapsp_core.data.manifests import Task
+
+T = TypeVar("T")
 
 _K_FOR_CLASSIFICATION, _K_OTHERWISE = 5, 15
 
@@ -19,8 +21,28 @@ def _not_a_flag(value: Any) -> Any:
     return value
 
 
+def _split_list(value: Any) -> Any:
+    """`papermill -p` passes a list as text: accept `a,b`, `[a, b]` and a single value."""
+    if isinstance(value, str):
+        parts = (part.strip(" '\"") for part in value.strip("[]() ").split(","))
+        return [part for part in parts if part]
+    return [value] if isinstance(value, int | float) else value
+
+
+def _distinct(values: tuple[T, ...]) -> tuple[T, ...]:
+    return tuple(dict.fromkeys(values))
+
+
 Whole = Annotated[int, BeforeValidator(_not_a_flag)]
 Real = Annotated[float, BeforeValidator(_not_a_flag)]
+Count = Annotated[Whole, Field(ge=1)]
+Positive = Annotated[Real, Field(gt=0)]
+Share = Annotated[Real, Field(gt=0, le=1)]
+Cider = Annotated[Real, Field(ge=0, le=10)]
+Several = Annotated[
+    tuple[T, ...], Field(min_length=1), BeforeValidator(_split_list), AfterValidator(_distinct)
+]
+Variant = Literal["i2tr", "i2ir", "t2tr", "t2ir"]
 
 
 class Settings(BaseModel):
@@ -32,25 +54,27 @@ class Settings(BaseModel):
     encoder: str | None = None
     store: Path | None = None
     data: Path | None = None
-    K: Whole | None = Field(default=None, ge=1)
-    temperature: Real = Field(default=0.01, gt=0)
-    beta: Real = Field(default=0.6, ge=0, le=10)
+    K: Count | None = None
+    temperature: Positive = 0.01
+    beta: Cider = 0.6
     beta_meteor: Real = Field(default=0.24, ge=0, le=1)
-    variant: Literal["i2tr", "i2ir", "t2tr", "t2ir"] = "i2tr"
-    memory: tuple[str, ...] = Field(default=("out_of_domain", "in_domain"), min_length=1)
+    variant: Variant = "i2tr"
+    memory: Several[str] = ("out_of_domain", "in_domain")
+    part: Literal["test", "validation"] = "test"
     seed: Whole = Field(default=0, ge=0)
     resamples: Whole = Field(default=2000, ge=100, le=100_000)
     device: str = "auto"
     results: Path = Path("build/results")
 
-    @field_validator("memory", mode="before")
-    @classmethod
-    def _split_list(cls, value: Any) -> Any:
-        """`papermill -p` passes a list as text: accept `a,b` and `[a, b]`."""
-        if not isinstance(value, str):
-            return value
-        names = (name.strip(" '\"") for name in value.strip("[]() ").split(","))
-        return tuple(dict.fromkeys(name for name in names if name))
+    # What the ablations vary.
+    retrieval_sets: Several[str] = ("mismatched", "out_of_domain", "related", "in_domain", "mixed")
+    Ks: Several[Count] = (1, 2, 3, 5, 10, 15, 20, 30, 50)
+    temperatures: Several[Positive] = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1)
+    shares: Several[Share] = (0.025, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1)
+    betas: Several[Cider] = (0.2, 0.4, 0.6, 0.8)
+    held_out: Real = Field(default=0.2, gt=0, lt=1)
+    draws: Count = 5
+    dataset: str | None = None
 
     @classmethod
     def parse(cls, values: Mapping[str, Any]) -> "Settings":

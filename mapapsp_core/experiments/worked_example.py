@@ -42,7 +42,6 @@ def most_confident_error(work: Workspace) -> Example:
     by_method |= memory_scores(predictions, found.memory, k, settings.temperature, search="image")
     scores = pd.DataFrame(by_method)
     row = int(np.lexsort((scores["papsp"], benchmark.items["zero_one"]))[-1])
-    images = work.table(Entry(dataset, "images")).vectors["vector"]
     return Example(
         dataset=dataset,
         image_id=benchmark.items["image_id"][row],
@@ -50,7 +49,7 @@ def most_confident_error(work: Workspace) -> Example:
         prompts=predictions.candidates,
         class_names=class_prompts(work, spec).rows["name"].to_numpy(),
         true_class=int(benchmark.items["label"][row]),
-        memory_images=images[found.entries["row"].to_numpy()],
+        memory_images=found.images[found.entries["image"].to_numpy()],
         memory_classes=found.entries["label"].to_numpy(),
         memory_ids=found.entries["image_id"].to_numpy(),
         scores=scores.iloc[row],

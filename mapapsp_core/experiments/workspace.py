@@ -1,6 +1,6 @@
 """What a notebook works from: its settings, the profile and one encoder's features."""
 
-from mapapsp_core.data.manifests import DatasetSpec, load_profile
+from mapapsp_core.data.manifests import DatasetSpec, Task, load_profile
 from mapapsp_core.devices import resolve_device
 from mapapsp_core.experiments.settings import Settings
 from mapapsp_core.features.store import Entry, Store
@@ -24,6 +24,10 @@ class Workspace:
     def evaluated(self) -> list[DatasetSpec]:
         """The profile's data sets, less those that are only memories."""
         return [spec for spec in self.profile.datasets.values() if spec.task != "memory"]
+
+    def of_task(self, task: Task) -> list[DatasetSpec]:
+        """The profile's data sets for one task."""
+        return [spec for spec in self.evaluated if spec.task == task]
 
     def table(self, entry: Entry) -> Table:
         """One verified table of the store."""

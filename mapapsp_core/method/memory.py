@@ -70,7 +70,7 @@ class Memory:
         self, queries: ArrayLike, k: int, *, encoder: str, search: Modality = "text"
     ) -> Neighbours:
         """Eq. 5: the `k` entries whose caption (or image) is nearest to each of (n, d) queries."""
-        found = self._nearest(queries, self._vectors(search, search == "image"), k, encoder)
+        found = self._nearest(queries, search, search == "image", k, encoder)
         if search == "image":
             return Neighbours(self._image_rows[found.rows], found.similarities)
         return found
@@ -91,7 +91,7 @@ class Memory:
         """
         paired = "image" in (search, average)
         values = self._vectors(average, paired)
-        found = self._nearest(queries, self._vectors(search, paired), k, encoder)
+        found = self._nearest(queries, search, paired, k, encoder)
         weights = proxy_weights(found.similarities)
         proxy = np.zeros((len(weights), values.shape[1]), np.float32)
         for rank in range(k):  # one rank at a time, so that no (n, k, d) array is built
@@ -107,12 +107,14 @@ class Memory:
             raise ValueError("this memory holds only captions: it cannot search or average images")
         return self._images if side == "image" else self._texts[self._image_rows]
 
-    def _nearest(self, queries: ArrayLike, keys: Vectors, k: int, encoder: str) -> Neighbours:
+    def _nearest(
+        self, queries: ArrayLike, side: Modality, paired: bool, k: int, encoder: str
+    ) -> Neighbours:
         if encoder != self.encoder:
             raise ValueError(
                 f"the memory comes from another encoder: it was made by {self.encoder!r}, "
                 f"and the queries by {encoder!r}"
             )
-        queries = unit(queries, "the queries")
+        queries, keys = unit(queries, "the queries"), self._vectors(side, paired)
         check_dimensions(queries, keys, "the queries and the memory")
         return nearest(queries, keys, k, self.backend)

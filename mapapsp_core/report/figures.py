@@ -1,115 +1,133 @@
-"""The book's figures. Each is narrow enough to read on a phone."""
+"""Risk-coverage curves, gains and sweeps."""
 
-from itertools import cycle
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import seaborn as sns
-from matplotlib import pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from mapapsp_core.data.manifests import Profile
-from mapapsp_core.report import labels
+from mapapsp_core.experiments.results import setting_values
+from mapapsp_core.report import style
 from mapapsp_core.report.labels import column_label, method_label
-from mapapsp_core.report.tables import memories, own_cells
+from mapapsp_core.report.series import Series, measured, own_cells
 
-_WIDTH = 6.8  # inches
 _RATIO_TICKS = (1 / 64, 1 / 16, 1 / 4, 1 / 2, 1, 2, 4, 16, 64)
-_MEMORY_DASHES = ((4, 1.5), (6, 1.5, 1.5, 1.5), (2, 2))
-
-
-def use_style() -> None:
-    """One look for every figure. Names from manifests are never read as formulas."""
-    rc = {"figure.dpi": 150, "text.parse_math": False, "grid.color": "#e8e8e8"}
-    sns.set_theme(style="whitegrid", font_scale=0.95, rc=rc)
+_FINE_RATIO_TICKS = (0.6, 0.8, 0.9, 1, 1.1, 1.25, 1.5)
 
 
 def risk_coverage_figure(curves: pd.DataFrame, profile: Profile, task: str) -> Figure | None:
     """A panel for each data set and loss of one task, with a line for each method."""
-    use_style()
-    curves = curves[curves["task"] == task]
-    if curves.empty:
+    if curves.empty or (curves := curves.query("task == @task and method != 'proxy'")).empty:
         return None
-    names = [method_label(*pair) for pair in zip(curves["method"], curves["memory"], strict=True)]
-    curves, styles = curves.assign(name=names), _line_styles(list(curves["memory"].unique()))
-    panels = list(curves.groupby(["dataset", "loss"], sort=False))
-    rows = -(-len(panels) // 2)
-    figure, grid = plt.subplots(rows, 2, figsize=(_WIDTH, 2.6 * rows + 0.7), layout="constrained")
-    legend: dict[str, Any] = {}
-    for axes, ((dataset, loss), panel) in zip(grid.flat, panels, strict=False):
-        for name, line in panel.groupby("name", sort=False):
-            sns.lineplot(line, x="coverage", y="risk", estimator=None, ax=axes, **styles[str(name)])
-            legend[str(name)] = axes.lines[-1]
+    groups = list(curves.groupby(["dataset", "loss", "beta"], sort=False, dropna=False))
+    figure, grid = style.panels(len(groups), 2.5)
+    for axes, ((dataset, loss, beta), panel) in zip(grid, groups, strict=True):
+        for place, (names, line) in enumerate(panel.groupby(["method", "memory"], sort=False)):
+            method, memory = map(str, names)
+            look = style.look(method, memory, place) | {"marker": "", "legend": False}
+            label = method_label(method, memory)
+            sns.lineplot(line, x="coverage", y="risk", estimator=None, ax=axes, label=label, **look)
         # A handful of items sets the risk near zero coverage, so it does not set the scale.
         top = max(panel.loc[panel["coverage"] >= 0.05, "risk"].max() * 1.15, 0.01)
         axes.set(xlim=(0, 1), ylim=(-top / 40, top), xlabel="Coverage", ylabel="Risk")
-        axes.set_title(column_label(profile, str(dataset), str(loss)), weight="bold")
-    for axes in grid.flat[len(panels) :]:
-        axes.remove()
-    figure.legend(legend.values(), legend, loc="outside upper center", ncols=2, frameon=False)
-    plt.close(figure)
+        title = column_label(profile, str(dataset), str(loss))
+        axes.set_title(title if task != "captioning" else f"{title}, β = {beta:g}", weight="bold")
+    style.add_legend(figure, grid)
     return figure
 
 
-def gains_figure(table: pd.DataFrame, profile: Profile) -> Figure:
-    """MA-PAPSP's AURC as a multiple of PAPSP's: ours with intervals, and the paper's."""
-    use_style()
-    gains = own_cells(table).query("method == 'ma_papsp' and metric == 'gain'")
-    run = table.loc[table["status"] != "not_run", ["dataset", "loss"]].drop_duplicates()
-    gains = gains.merge(run.assign(row=np.arange(len(run))))
-    figure, axes = plt.subplots(figsize=(_WIDTH, 0.4 * len(run) + 1.7), layout="constrained")
-    axes.axvline(1, color=labels.BLACK, linewidth=1)
-    if len(paper := gains.dropna(subset="paper_value")):
-        look: dict[str, Any] = {"color": labels.BLACK, "markerfacecolor": "white", "zorder": 3}
-        axes.plot(_ratio(paper["paper_value"]), paper["row"], "D", ms=5, label="The paper", **look)
-    offsets = np.linspace(-0.22, 0.22, len(memories(table)))
-    looks = zip(cycle(labels.MEMORY_COLOURS), cycle("os^v"))
-    for memory, offset, (colour, marker) in zip(memories(table), offsets, looks, strict=False):
-        if len(ours := gains[gains["memory"] == memory].dropna(subset="value")):
-            y, label = ours["row"] + offset, f"Ours, {labels.memory_label(memory)}"
-            axes.hlines(y, _ratio(ours["ci_low"]), _ratio(ours["ci_high"]), color=colour)
-            axes.plot(_ratio(ours["value"]), y, marker, color=colour, ms=5, label=label)
-    _ratio_axis(axes)
-    names = [column_label(profile, *column) for column in run.itertuples(index=False)]
-    axes.set_yticks(range(len(run)), names)
-    axes.set_yticks(np.arange(len(run) + 1) - 0.5, minor=True)
-    axes.set_ylim(len(run) - 0.5, -0.5)
-    axes.grid(visible=False, axis="y")
-    axes.grid(visible=True, axis="y", which="minor")
-    if axes.get_legend_handles_labels()[0]:
-        figure.legend(
-            loc="outside upper center", ncols=3, frameon=False, columnspacing=1, handletextpad=0.1
+def gains_figure(
+    table: pd.DataFrame, profile: Profile, shown: Sequence[Series], area: str = "AURC"
+) -> Figure | None:
+    """Each series' area as a multiple of PAPSP's, with its interval, and any gain the paper prints."""
+    run = measured(table)[["dataset", "loss"]].drop_duplicates()
+    if run.empty:
+        return None
+    cells = own_cells(table).merge(run.assign(row=np.arange(len(run))))
+    figure, (axes,) = style.panels(1, (0.2 + 0.1 * len(shown)) * len(run), columns=1, extra=1.8)
+    axes.axvline(1, color=style.BLACK, linewidth=1)
+    if len(paper := cells[cells["metric"] == "gain"].dropna(subset="paper_value")):
+        hollow: dict[str, Any] = {"color": style.BLACK, "markerfacecolor": "white", "zorder": 3}
+        axes.plot(
+            _ratio(paper["paper_value"]), paper["row"], "D", ms=5, label="The paper", **hollow
         )
-    plt.close(figure)
+    step = 0.8 / len(shown)
+    for place, (one, look) in enumerate(zip(shown, _looks(shown), strict=True)):
+        if len(ours := measured(one.rows(cells, "gain"))):
+            y = ours["row"] - 0.4 + step * (place + 0.5)
+            axes.hlines(y, _ratio(ours["ci_low"]), _ratio(ours["ci_high"]), color=look["color"])
+            axes.plot(_ratio(ours["value"]), y, ms=5, label=one.name, **look | {"linestyle": ""})
+    _ratio_axis(axes, area)
+    _name_rows(axes, [column_label(profile, *column) for column in run.itertuples(index=False)])
+    style.add_legend(figure, [axes])
     return figure
+
+
+def sweep_figure(
+    table: pd.DataFrame, profile: Profile, shown: Sequence[Series], setting: str, label: str
+) -> Figure | None:
+    """AURC against one setting on a log axis. A series that lacks the setting is a level line."""
+    groups = list(measured(table).groupby(["dataset", "loss"], sort=False))
+    if not groups:
+        return None
+    figure, grid = style.panels(len(groups), 1.9)
+    for axes, ((dataset, loss), panel) in zip(grid, groups, strict=True):
+        for one, look in zip(shown, _looks(shown), strict=True):
+            if len(rows := one.rows(panel, "aurc")):
+                _sweep_line(axes, rows, setting, one.name, look)
+        axes.set(xscale="log", xlabel=label, ylabel="AURC")
+        axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:,g}"))
+        axes.xaxis.set_minor_locator(NullLocator())
+        if np.ptp(np.log10(axes.get_xlim())) < 2.5:
+            axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+        axes.set_title(column_label(profile, str(dataset), str(loss)), weight="bold")
+    style.add_legend(figure, grid)
+    return figure
+
+
+def _sweep_line(
+    axes: Axes, rows: pd.DataFrame, setting: str, label: str, look: dict[str, Any]
+) -> None:
+    texts = setting_values(rows, setting)
+    if (texts == "").all():
+        axes.axhline(rows["value"].iloc[0], color=look["color"], linewidth=1.2, label=label)
+        return
+    x = texts.astype(float)
+    axes.fill_between(x, rows["ci_low"], rows["ci_high"], color=look["color"], alpha=0.15, lw=0)
+    axes.plot(x, rows["value"], ms=3.5, label=label, **look)
+
+
+def _looks(shown: Sequence[Series]) -> list[dict[str, Any]]:
+    """Each series' usual look, or a spare one if an earlier series has taken it."""
+    looks: list[dict[str, Any]] = []
+    for place, one in enumerate(shown):
+        usual = style.look(one.where["method"], one.where["memory"], place)
+        looks.append(style.look(None, None, place) if usual in looks else usual)
+    return looks
 
 
 def _ratio(gain: "pd.Series[float]") -> "pd.Series[float]":
     return 1 - gain / 100
 
 
-def _ratio_axis(axes: Axes) -> None:
+def _ratio_axis(axes: Axes, area: str) -> None:
     """A log axis, on which half and double lie equally far from no change."""
     axes.set_xscale("log")
-    limits = axes.get_xlim()
-    texts = [f"1/{1 / tick:g}" if tick < 1 else f"{tick:g}" for tick in _RATIO_TICKS]
-    axes.set_xticks(_RATIO_TICKS, texts)
+    low, high = axes.get_xlim()
+    ticks = _RATIO_TICKS if high / low > 3 else _FINE_RATIO_TICKS
+    axes.set_xticks(ticks, [f"1/{1 / tick:g}" if tick <= 0.5 else f"{tick:g}" for tick in ticks])
     axes.xaxis.set_minor_locator(NullLocator())
-    axes.set(
-        xlim=limits, xlabel="AURC of MA-PAPSP ÷ AURC of PAPSP\n← MA-PAPSP better   |   worse →"
-    )
+    axes.set(xlim=(low, high), xlabel=f"{area} as a multiple of PAPSP's (left of 1 is better)")
 
 
-def _line_styles(used: list[str]) -> dict[str, dict[str, Any]]:
-    styles: dict[str, dict[str, Any]] = {
-        method_label("papsp"): {"color": labels.BLACK},
-        method_label("contrastive"): {"color": labels.GREEN},
-        method_label("oracle"): {"color": labels.GREY, "linestyle": ":"},
-    }
-    looks = zip(cycle(labels.MEMORY_COLOURS), cycle(_MEMORY_DASHES))
-    for memory, (colour, dashes) in zip((m for m in used if m != "none"), looks, strict=False):
-        styles[method_label("ma_papsp", memory)] = {"color": colour, "dashes": dashes}
-    return styles
+def _name_rows(axes: Axes, names: list[str]) -> None:
+    axes.set_yticks(range(len(names)), names)
+    axes.set_yticks(np.arange(len(names) + 1) - 0.5, minor=True)
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.grid(visible=False, axis="y")
+    axes.grid(visible=True, axis="y", which="minor")

@@ -1,26 +1,35 @@
 """Sentences computed from a result file, so that they stay true when the settings change."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from mapapsp_core.data.manifests import Profile
+from mapapsp_core.experiments.results import select
 from mapapsp_core.experiments.settings import Settings
-from mapapsp_core.report.labels import as_text, column_label, listing, memory_label
-from mapapsp_core.report.tables import memories, own_cells
-from mapapsp_core.report.verdicts import BETTER, UNCLEAR, WORSE, verdicts
+from mapapsp_core.report.labels import as_text, column_label, listing, memory_label, minus
+from mapapsp_core.report.series import CONTRASTIVE, Series, each_memory, memories, own_cells
+from mapapsp_core.report.verdicts import BETTER, WORSE, tally, verdicts
+
+
+def scoreboard(
+    table: pd.DataFrame, shown: Sequence[Series], baseline: str = "PAPSP", metric: str = "gain"
+) -> str:
+    """A Markdown table that counts each series' verdicts against a baseline."""
+    judged = verdicts(table, metric)
+    lines = [f"| Against {baseline} | Better | Unclear | Worse | Median gain |"]
+    lines.append("|:--|--:|--:|--:|--:|")
+    for one in shown:
+        if len(rows := select(judged, **one.where)):
+            counts = map(str, vars(tally(rows)).values())
+            cells = [as_text(one.name), *counts, _percent(rows["value"].median())]
+            lines.append(f"| {' | '.join(cells)} |")
+    return "\n".join(lines) if lines[2:] else f"Nothing was compared with {baseline} in this build."
 
 
 def headline(table: pd.DataFrame) -> str:
-    """A Markdown table that counts each method's verdicts against PAPSP."""
-    judged = verdicts(table)
-    lines = ["| Against PAPSP | Better | Unclear | Worse | Median gain |", "|:--|--:|--:|--:|--:|"]
-    methods = {f"MA-PAPSP, {as_text(memory_label(m))}": ("ma_papsp", m) for m in memories(table)}
-    methods["Contrastive step only, no memory"] = ("contrastive", "none")
-    for label, method in methods.items():
-        rows = _of(judged, *method)
-        counts = [str(_count(rows, word)) for word in (BETTER, UNCLEAR, WORSE)]
-        cells = [*counts, _percent(rows["value"].median())] if len(rows) else ["not run"] * 4
-        lines.append(f"| {' | '.join([label, *cells])} |")
-    return "\n".join(lines)
+    """The scoreboard of Table 2."""
+    return scoreboard(table, [*each_memory(memories(table)), CONTRASTIVE])
 
 
 def answer(table: pd.DataFrame) -> str:
@@ -29,12 +38,12 @@ def answer(table: pd.DataFrame) -> str:
     lines = []
     for memory in memories(table):
         if len(rows := _of(over_papsp, "ma_papsp", memory)):
-            without = _of(over_contrastive, "ma_papsp", memory)
+            counts, without = tally(rows), tally(_of(over_contrastive, "ma_papsp", memory))
             lines.append(
                 f"- **With our {as_text(memory_label(memory))}, MA-PAPSP beats PAPSP in "
-                f"{_count(rows, BETTER)} of {len(rows)} comparisons and loses in "
-                f"{_count(rows, WORSE)}.** Against the same score with no memory at all, it wins "
-                f"{_count(without, BETTER)} and loses {_count(without, WORSE)}."
+                f"{counts.better} of {len(rows)} comparisons and loses in "
+                f"{counts.worse}.** Against the same score with no memory at all, it wins "
+                f"{without.better} and loses {without.worse}."
             )
     return "\n".join(lines) or "MA-PAPSP was not run with these settings."
 
@@ -73,16 +82,13 @@ def setup(settings: Settings, profile: Profile) -> str:
         f"**{as_text(profile.encoder(settings.encoder).title)}**, with the {settings.variant} "
         f"variant, K = {k} and temperature {settings.temperature:g}. A caption is an error when "
         f"its CIDEr is below {settings.beta:g}, or its METEOR below {settings.beta_meteor:g}. "
-        f"Intervals come from {settings.resamples:,} resamples with seed {settings.seed}."
+        f"Results are for the {settings.part} part, with intervals from {settings.resamples:,} "
+        f"resamples and seed {settings.seed}."
     )
 
 
 def _of(judged: pd.DataFrame, method: str, memory: str) -> pd.DataFrame:
-    return judged[(judged["method"] == method) & (judged["memory"] == memory)]
-
-
-def _count(rows: pd.DataFrame, verdict: str) -> int:
-    return int((rows["verdict"] == verdict).sum())
+    return select(judged, method=method, memory=memory)
 
 
 def _outcome(rows: pd.DataFrame, profile: Profile) -> str:
@@ -93,8 +99,8 @@ def _outcome(rows: pd.DataFrame, profile: Profile) -> str:
         found = rows.loc[rows["verdict"] == word, ["dataset", "loss"]].itertuples(index=False)
         names = [as_text(column_label(profile, *column)) for column in found]
         clauses.append(f"{word} on {listing(names)}" if names else f"{word} on none")
-    return f"is {'; '.join(clauses)}. Unclear: {_count(rows, UNCLEAR)} of {len(rows)}."
+    return f"is {'; '.join(clauses)}. Unclear: {tally(rows).unclear} of {len(rows)}."
 
 
 def _percent(value: float) -> str:
-    return f"{value:+.0f}%".replace("-", "\N{MINUS SIGN}")
+    return minus(f"{value:+.0f}%")

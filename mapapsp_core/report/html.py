@@ -12,6 +12,7 @@ class Figure:
     text: str
     detail: str = ""
     style: str = ""
+    aside: str = ""  # a third line, for the paper's value
 
 
 Row = Sequence[str | Figure]
@@ -23,13 +24,15 @@ class HtmlTable:
 
     caption: str
     header: Row
-    sections: Mapping[str, Iterable[Row]]
+    sections: Mapping[str, Sequence[Row]]
     numeric: bool = True
 
     def __repr__(self) -> str:
         return self.caption
 
     def _repr_html_(self) -> str:
+        if not any(self.sections.values()):
+            return "<span></span>"
         head = "".join(_cell(cell, "th", ' scope="col"') for cell in self.header)
         body = "".join(self._section(name, rows) for name, rows in self.sections.items())
         kind = "numeric" if self.numeric else "wordy"
@@ -51,5 +54,6 @@ class HtmlTable:
 def _cell(cell: str | Figure, tag: str, attributes: str = "") -> str:
     figure = Figure(cell) if isinstance(cell, str) else cell
     detail = f"<br><small>{escape(figure.detail)}</small>" if figure.detail else ""
+    detail += f'<br><small class="aside">{escape(figure.aside)}</small>' if figure.aside else ""
     style = f' class="{figure.style}"' if figure.style else ""
     return f"<{tag}{attributes}{style}><span>{escape(figure.text)}</span>{detail}</{tag}>"

@@ -17,11 +17,18 @@ _METHODS = {
 }
 _MEMORIES = {"out_of_domain": "generic", "in_domain": "in-domain"}
 _LOSSES = {"cider": "CIDEr", "meteor": "METEOR"}
-_PAPER_ONLY = {"winoground": "Winoground"}
-
-# Okabe and Ito's colours, which stay distinct with colour blindness.
-BLACK, GREY, GREEN = "#000000", "#999999", "#009E73"
-MEMORY_COLOURS = ("#D55E00", "#0072B2", "#CC79A7", "#E69F00", "#56B4E9")
+_PAPER_DATASETS = {
+    "coco": "MS-COCO",
+    "flickr30k": "Flickr30k",
+    "flowers": "Flowers",
+    "pets": "Pets",
+    "ucf101": "UCF-101",
+    "sugarcrepe": "SugarCrepe",
+    "winoground": "Winoground",
+    "whatsup": "What'sUp",
+    "vl_checklist": "VL-Checklist",
+    "foil": "FOIL",
+}
 
 
 def memory_label(memory: str) -> str:
@@ -38,8 +45,21 @@ def method_label(method: str, memory: str = "none") -> str:
 def column_label(profile: Profile, dataset: str, loss: str = "zero_one") -> str:
     """For example, "MS-COCO (CIDEr)"."""
     spec = profile.datasets.get(dataset)
-    title = spec.title if spec else _PAPER_ONLY.get(dataset, dataset)
+    return _with_loss(spec.title, loss) if spec else paper_column_label(dataset, loss)
+
+
+def paper_column_label(dataset: str, loss: str) -> str:
+    """The same, for a data set under the paper's name for it."""
+    return _with_loss(_PAPER_DATASETS.get(dataset, dataset), loss)
+
+
+def _with_loss(title: str, loss: str) -> str:
     return f"{title} ({_LOSSES[loss]})" if loss in _LOSSES else title
+
+
+def minus(text: str) -> str:
+    """Numbers with a true minus sign."""
+    return text.replace("-", "\N{MINUS SIGN}")
 
 
 def listing(names: Sequence[str]) -> str:

@@ -3,10 +3,9 @@
 import pandas as pd
 
 from mapapsp_core.data.manifests import Profile
+from mapapsp_core.experiments.paper import PAPER_MEMORY_SIZE
 from mapapsp_core.report.html import HtmlTable
 from mapapsp_core.report.labels import as_text, column_label, method_label
-
-PAPER_MEMORY_SIZE = 15_000_000
 
 
 def inventory_table(counts: pd.DataFrame, profile: Profile) -> HtmlTable:

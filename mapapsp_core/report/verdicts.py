@@ -1,5 +1,7 @@
 """The rule that turns a paired interval into a word."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
@@ -15,3 +17,26 @@ def verdicts(table: pd.DataFrame, metric: str = "gain") -> pd.DataFrame:
     gains = table[(table["metric"] == f"{metric}_adjusted") & (table["status"] != "not_run")]
     clear = [gains["ci_low"] > 0, gains["ci_high"] < 0]
     return gains.assign(verdict=np.select(clear, [BETTER, WORSE], UNCLEAR))
+
+
+@dataclass(frozen=True)
+class Tally:
+    """How many comparisons have each verdict."""
+
+    better: int
+    unclear: int
+    worse: int
+
+    @property
+    def total(self) -> int:
+        """The number of comparisons."""
+        return self.better + self.unclear + self.worse
+
+    def reversed(self) -> "Tally":
+        """The same comparisons from the baseline's side."""
+        return Tally(self.worse, self.unclear, self.better)
+
+
+def tally(judged: pd.DataFrame) -> Tally:
+    """Count the rows that `verdicts` returned."""
+    return Tally(*(int((judged["verdict"] == word).sum()) for word in (BETTER, UNCLEAR, WORSE)))

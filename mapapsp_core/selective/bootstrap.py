@@ -1,7 +1,8 @@
 """Seeded bootstrap intervals, paired between methods and clustered by group."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import TypeVar
 
 import numpy as np
@@ -34,6 +35,12 @@ class Estimate:
         return Estimate(self.value - other.value, self.resampled - other.resampled)
 
 
+def weighted_sum(estimates: Sequence[Estimate], weights: ArrayLike) -> Estimate:
+    """A mean or a slope of estimates that were made on the same resamples."""
+    total = np.asarray(weights) @ np.stack([np.append(e.resampled, e.value) for e in estimates])
+    return Estimate(float(total[-1]), total[:-1])
+
+
 def percent_gain(method: Estimate, baseline: Estimate) -> Estimate:
     """How much lower `method` is than `baseline`, in percent. Both come from one `bootstrap`.
 
@@ -42,6 +49,18 @@ def percent_gain(method: Estimate, baseline: Estimate) -> Estimate:
     ours, theirs = (np.append(e.resampled, e.value) for e in (method, baseline))
     gains = 100 * np.divide(theirs - ours, theirs, out=np.zeros_like(ours), where=theirs > 0)
     return Estimate(float(gains[-1]), gains[:-1])
+
+
+def adjusted_interval(gain: Estimate, comparisons: int) -> tuple[float, float]:
+    """A `percent_gain`'s 95% interval, widened to hold for `comparisons` gains at once.
+
+    Bonferroni's tails lie beyond what a few thousand resamples can show. So each arm of the
+    percentile interval is stretched as a normal one would be, on the log of the ratio of areas.
+    """
+    low, middle, high = np.quantile(np.log1p(-gain.resampled / 100), [0.025, 0.5, 0.975])
+    stretch = NormalDist().inv_cdf(0.025 / comparisons) / NormalDist().inv_cdf(0.025)
+    worst, best = -100 * np.expm1(middle + stretch * (np.array([high, low]) - middle))
+    return float(worst), float(best)
 
 
 def bootstrap(

@@ -32,7 +32,7 @@ def test_seeded_and_independent_of_the_batch():
     [
         ("car", {"automobile", "machine", "vehicle", "container", "cab", "taxi"}),
         ("sofa", {"couch", "divan"}),
-        ("kitten", {"mammal"}),
+        ("zebra", {"mammal"}),
     ],
 )
 def test_no_synonym_hypernym_or_hyponym_is_used(noun, banned):

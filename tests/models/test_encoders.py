@@ -26,6 +26,7 @@ def test_siglip_equals_transformers_own_forward_pass(siglip):
     plain = need("transformers").AutoModel.from_pretrained(spec.model, revision=spec.revision)
     with torch.no_grad():
         expected = plain(**inputs)
+    assert plain.num_parameters() == spec.parameters
     assert siglip.embed_texts(texts) == pytest.approx(expected.text_embeds.numpy(), abs=1e-5)
     assert siglip.embed_images(images) == pytest.approx(expected.image_embeds.numpy(), abs=1e-5)
 

@@ -1,0 +1,94 @@
+# The paper's claims, in our words. The fields are those of `Claim` in report/claims.py.
+- text: MA-PAPSP ranks errors better than PAPSP.
+  source: Table 2
+  page: main_results
+  result: table_2
+  differs: Some data sets and one captioner are stand-ins.
+- text: The proxy alone improves on PAPSP.
+  source: Table 6
+  page: components
+  result: table_6
+  method: proxy
+  differs: The paper's encoder is larger.
+- text: The contrastive step alone improves on PAPSP.
+  source: Table 6
+  page: components
+  result: table_6
+  method: contrastive
+  kinds: [none]
+  differs: It uses no memory. The paper's encoder is larger.
+- text: The memory adds to the contrastive step.
+  source: Table 6
+  page: components
+  result: table_6
+  metric: gain_over_contrastive
+  differs: The paper's encoder is larger.
+- text: A memory from the wrong domain does worse.
+  source: Table 3
+  page: retrieval_sets
+  result: table_3
+  metric: gain_over_mismatched
+  differs: Our wrong domain is flowers, or pets for Flowers-102.
+- text: In captioning, a generic memory beats an in-domain one.
+  source: Table 3
+  page: retrieval_sets
+  result: table_3
+  metric: gain_over_in_domain
+  task: captioning
+  kinds: [generic]
+  differs: The paper's generic memory is far the larger of the two, and ours is not.
+- text: Mixing a generic memory into an in-domain one helps.
+  source: Table 3
+  page: retrieval_sets
+  result: table_3
+  metric: gain_over_in_domain
+  memory: mixed
+  kinds: [generic]
+  differs: Our generic captions are web alt-text.
+- text: A larger memory is better in captioning.
+  source: Table C.2
+  page: memory_size
+  result: table_c2
+  metric: gain_over_fifth
+  task: captioning
+  differs: The whole memory against a fifth of it, as in the paper.
+- text: Averaging several neighbours beats taking the nearest.
+  source: Table C.1
+  page: neighbours
+  result: table_c1
+  metric: gain_over_nearest
+  differs: The paper's best K against a single neighbour.
+- text: i2tr is the best of the four variants.
+  source: Table C.3
+  page: variants
+  result: table_c3
+  metric: gain_over_i2tr
+  reverse: true
+  differs: Our generic memory has no images, so it tests one rival.
+- text: The gain holds under AUGRC.
+  source: Table B.6
+  page: augrc
+  result: table_b6
+  differs: The same stand-ins as in the main results.
+- text: The gain holds wherever the line between right and wrong captions is drawn.
+  source: Figure C.1
+  page: thresholds
+  result: figure_c1
+  differs: The paper uses CLIP here, on MS-COCO alone.
+- text: MA-PAPSP is better at rejecting unknown classes.
+  source: Table B.7
+  page: unknown_classes
+  result: table_b7
+  differs: We average over several choices of the unknown classes.
+- text: The gain holds for every captioner.
+  source: Table 4
+- text: A memory of X-rays carries the method to medical images.
+  source: Table 5
+- text: Negatives made by rules are about as good as a language model's.
+  source: Table C.4
+- text: The gain holds for other encoders, and grows with their size.
+  source: Table A.1
+- text: MA-PAPSP beats selectors that use large models or training.
+  source: Tables 2 and B.1 to B.4
+- text: MA-PAPSP takes little more time than PAPSP.
+  source: Table B.5

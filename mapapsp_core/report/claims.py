@@ -1,0 +1,137 @@
+"""The paper's claims, and a verdict on each by one rule."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
+
+import pandas as pd
+import yaml
+from pydantic import BaseModel, ConfigDict
+
+from mapapsp_core.data.manifests import Profile, Task
+from mapapsp_core.experiments.paper import PAPER_MEMORY_SIZE
+from mapapsp_core.experiments.results import select, setting_values
+from mapapsp_core.files import bundled
+from mapapsp_core.report.verdicts import Tally, tally, verdicts
+
+SUPPORTED, NOT_SUPPORTED, INCONCLUSIVE = "supported", "not supported", "inconclusive"
+TOO_SMALL, NOT_RUN = "not tested at this scale", "not run"
+LEAST_FAIR_SIZE = PAPER_MEMORY_SIZE // 10
+
+Kind = Literal["generic", "in_domain", "none"]
+_MEMORIES = {"generic": "out_of_domain", "in_domain": "in_domain", "none": "none"}
+_KINDS = {"generic": "Generic memory", "in_domain": "In-domain memory", "none": "No memory"}
+
+
+class Claim(BaseModel):
+    """An entry of `claims.yaml`: that the gains named by `metric` in one result file are positive."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    number: int
+    text: str
+    source: str
+    differs: str = ""
+    page: str | None = None
+    result: str | None = None  # None if no experiment tests it
+    metric: str = "gain"
+    method: str = "ma_papsp"
+    memory: str | None = None  # in place of the one that each kind implies
+    task: Task | None = None
+    reverse: bool = False  # the claim is that the gains are negative
+    kinds: tuple[Kind, ...] = ("generic", "in_domain")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A claim's standing with one kind of memory. `counts` are for the claim, and against it."""
+
+    number: int
+    kind: Kind
+    verdict: str
+    counts: Tally
+
+
+@cache
+def claims() -> tuple[Claim, ...]:
+    """The claims, numbered in the manifest's order."""
+    listed = yaml.safe_load((bundled("data_manifests") / "paper/claims.yaml").read_bytes())
+    return tuple(Claim(number=number, **fields) for number, fields in enumerate(listed, 1))
+
+
+def rule(counts: Tally, too_small: bool = False) -> str:
+    """The verdict for a family of comparisons. A small memory can support a claim, not sink it."""
+    if not counts.total:
+        return NOT_RUN
+    if not counts.worse and 2 * counts.better > counts.total:
+        return SUPPORTED
+    if too_small:
+        return TOO_SMALL
+    return NOT_SUPPORTED if counts.worse > counts.better else INCONCLUSIVE
+
+
+def judge(claim: Claim, table: pd.DataFrame, profile: Profile) -> list[Verdict]:
+    """One claim's verdict for each kind of memory, from its result file."""
+    gains = select(verdicts(table, claim.metric), method=claim.method)
+    if claim.task:
+        gains = gains[
+            gains["dataset"].isin(n for n, s in profile.datasets.items() if s.task == claim.task)
+        ]
+    found = []
+    for kind in claim.kinds:
+        rows = select(gains, memory=claim.memory or _MEMORIES[kind])
+        counts = tally(rows).reversed() if claim.reverse else tally(rows)
+        too_small = kind == "generic" and any(
+            int(size) < LEAST_FAIR_SIZE for size in setting_values(rows, "entries")
+        )
+        found.append(Verdict(claim.number, kind, rule(counts, too_small), counts))
+    return found
+
+
+def judge_all(tables: Mapping[str, pd.DataFrame], profile: Profile) -> list[Verdict]:
+    """The verdicts on every claim that has an experiment."""
+    tested = (claim for claim in claims() if claim.result)
+    return [v for claim in tested for v in judge(claim, tables[str(claim.result)], profile)]
+
+
+def on_page(table: pd.DataFrame, name: str, profile: Profile) -> str:
+    """The claims that the result file `name` tests, with their verdicts, as Markdown."""
+    blocks = []
+    for claim in (claim for claim in claims() if claim.result == name):
+        lines = [
+            f"- {_KINDS[v.kind]}: **{v.verdict}**{f' ({_counts(v)})' if v.counts.total else ''}."
+            for v in judge(claim, table, profile)
+        ]
+        heading = f":::{{admonition}} Claim {claim.number}. {claim.text}"
+        blocks.append("\n".join([heading, *lines, ":::"]))
+    return "\n\n".join(blocks)
+
+
+def overview(found: list[Verdict]) -> str:
+    """A Markdown table of the claims that were tested."""
+    lines = ["| The paper's claim | Generic memory | In-domain memory |", "|:--|:--|:--|"]
+    for claim in (claim for claim in claims() if claim.result):
+        own = {v.kind: _cell(v) for v in found if v.number == claim.number}
+        cells = [own.get(kind, own.get("none", "")) for kind in ("generic", "in_domain")]
+        evidence = f"[{claim.source}]({claim.page}.ipynb). {claim.differs}"
+        text = f"**{claim.number}.** {claim.text}<br><small>{evidence}</small>"
+        lines.append(f"| {' | '.join([text, *cells])} |")
+    return "\n".join([":::{container} claims", *lines, ":::"])
+
+
+def untested() -> str:
+    """A Markdown list of the claims that no experiment here tests."""
+    rest = (claim for claim in claims() if not claim.result)
+    return "\n".join(f"{c.number}. {c.text} ({c.source})" for c in rest)
+
+
+def _counts(found: Verdict) -> str:
+    counts = found.counts
+    return f"{counts.better} for, {counts.worse} against, {counts.unclear} unclear"
+
+
+def _cell(found: Verdict) -> str:
+    style = found.verdict.replace(" ", "-")
+    verdict = f'<span class="verdict {style}">{found.verdict.capitalize()}</span>'
+    return f"{verdict}<br><small>{_counts(found)}</small>" if found.counts.total else verdict

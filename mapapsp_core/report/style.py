@@ -1,0 +1,67 @@
+"""The look that all figures share. Each is narrow enough to read on a phone."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import seaborn as sns
+from matplotlib import pyplot as plt
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+WIDTH = 6.8  # inches
+
+# Okabe and Ito's colours, which stay distinct with colour blindness.
+BLACK, GREY, GREEN = "#000000", "#999999", "#009E73"
+ORANGE, BLUE, PINK, YELLOW, SKY = "#D55E00", "#0072B2", "#CC79A7", "#E69F00", "#56B4E9"
+_WITHOUT_MEMORY = {
+    "papsp": (BLACK, "-", "D"),
+    "contrastive": (GREEN, "-", "^"),
+    "oracle": (GREY, ":", "x"),
+}
+_KNOWN_MEMORIES = {
+    "out_of_domain": (ORANGE, (0, (4, 1.5)), "o"),
+    "in_domain": (BLUE, (0, (6, 1.5, 1.5, 1.5)), "s"),
+    "mixed": (PINK, (0, (2, 2)), "P"),
+    "related": (SKY, (0, (1, 1)), "v"),
+    "mismatched": (GREY, (0, (3, 3)), "X"),
+}
+SPARE = ((YELLOW, "--", "<"), (PINK, "-.", ">"), (SKY, ":", "p"), (BLACK, "--", "h"))
+
+
+def look(method: object, memory: object, place: int = 0) -> dict[str, Any]:
+    """The colour, dashes and marker of a score, which are the same on every page."""
+    found = _WITHOUT_MEMORY.get(str(method)) or _KNOWN_MEMORIES.get(str(memory))
+    colour, dashes, marker = found or SPARE[place % len(SPARE)]
+    return {"color": colour, "linestyle": dashes, "marker": marker}
+
+
+def panels(
+    count: int, height: float, columns: int = 2, extra: float = 0.7
+) -> tuple[Figure, list[Axes]]:
+    """A figure of `count` panels, each `height` inches high. It shows only when it is returned."""
+    # Names from manifests are never read as formulas.
+    rc = {"figure.dpi": 150, "text.parse_math": False, "grid.color": "#e8e8e8"}
+    sns.set_theme(style="whitegrid", font_scale=0.95, rc=rc)
+    rows = -(-count // columns)
+    figure = plt.figure(figsize=(WIDTH, height * rows + extra), layout="constrained")
+    plt.close(figure)
+    return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
+
+
+def add_legend(figure: Figure, axes: Iterable[Axes], columns: int = 2) -> None:
+    """One legend above the figure, for the labelled lines of all panels."""
+    handles = {
+        label: handle
+        for one in axes
+        for handle, label in zip(*one.get_legend_handles_labels(), strict=True)
+    }
+    if handles:
+        figure.legend(
+            handles.values(),
+            handles,
+            loc="outside upper center",
+            ncols=columns,
+            frameon=False,
+            columnspacing=1,
+            handletextpad=0.4,
+        )
