@@ -14,6 +14,7 @@ sphinx:
   extra_extensions: [mapapsp_core.report.sphinx_offline]
   config:
     myst_heading_anchors: 3
+    html_context: {default_mode: auto}
     nb_render_markdown_format: myst
     nb_output_stderr: error
     nb_code_prompt_show: Show the code

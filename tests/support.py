@@ -1,13 +1,19 @@
-"""What tests do when a model, a tool or the data is absent."""
+"""What tests share, and what they do when a model, a tool or the data is absent."""
 
 import importlib
 import os
 import shutil
+import subprocess
+import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from mapapsp_core.experiments.workspace import Workspace
+
 ROOT = Path(__file__).resolve().parent.parent
+RESULTS = ROOT / "data_manifests/results"
 
 
 def unavailable(reason):
@@ -34,3 +40,17 @@ def need_negatives():
     except OSError as error:
         unavailable(str(error))
     return negatives
+
+
+def changed(work, datasets=None, **changes):
+    """A workspace with other settings, and perhaps only some of its data sets."""
+    work = Workspace(work.settings.model_copy(update=changes))
+    if datasets:
+        kept = {name: work.profile.dataset(name) for name in [*datasets, "cc3m"]}
+        work.profile = replace(work.profile, datasets=kept)
+    return work
+
+
+def papermill(folder, notebook, *options):
+    command = [sys.executable, "-m", "papermill", ROOT / f"notebooks/{notebook}.ipynb", "out.ipynb"]
+    return subprocess.run([*command, *options], cwd=folder, capture_output=True, text=True)

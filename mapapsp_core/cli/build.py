@@ -41,7 +41,7 @@ def build_book(out: Path, values: Mapping[str, Any], only: tuple[str, ...] = ())
         for notebook, seconds in execute_all(chosen, source, parameters):
             click.echo(f"Ran {notebook.path.name} in {seconds:.0f} s")
         for notebook in set(notebooks.values()) - set(chosen):
-            write_placeholder(notebook, source / notebook.path.name)
+            write_placeholder(notebook, source / notebook.path.name, "it was not asked for")
         click.echo("Rendering the book")
         _publish(_render(source), work, out)
     return html / "index.html"

@@ -16,6 +16,8 @@ import papermill
 
 from mapapsp_core.data.manifests import choose
 from mapapsp_core.experiments.settings import assigned_names
+from mapapsp_core.features.store import NotComputedError
+from mapapsp_core.report.labels import as_text
 
 _MOST_AT_ONCE = 4  # each kernel holds its own copy of the features
 _COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*m")
@@ -33,6 +35,7 @@ class Notebook:
     title: str
     parameters: frozenset[str]
     needs: tuple[str, ...]
+    optional: bool  # the book goes on without it, if the store lacks what it needs
 
 
 def find_notebooks(folder: Path) -> dict[str, Notebook]:
@@ -94,6 +97,9 @@ def execute(notebook: Notebook, target: Path, values: dict[str, Any]) -> float:
             extra_arguments=["--IPKernelApp.log_level=ERROR"],
         )
     except papermill.PapermillExecutionError as error:
+        if notebook.optional and error.ename == NotComputedError.__name__:
+            write_placeholder(notebook, target, error.evalue)
+            return time.monotonic() - start
         source = "\n".join(f"    {line}" for line in error.source.splitlines())
         raise BuildError(
             f"{notebook.path.name} failed in code cell {error.exec_count}:\n\n{source}\n\n"
@@ -107,18 +113,20 @@ def execute(notebook: Notebook, target: Path, values: dict[str, Any]) -> float:
     return time.monotonic() - start
 
 
-def write_placeholder(notebook: Notebook, target: Path) -> None:
+def write_placeholder(notebook: Notebook, target: Path, reason: str) -> None:
     """A page that keeps the book's links whole when its notebook was left out."""
-    text = f"{notebook.title}\n\nThis notebook was not run in this build, which used `--only`."
+    text = f"{notebook.title}\n\nThis notebook was not run in this build: {as_text(reason)}."
     nbformat.write(nbformat.v4.new_notebook(cells=[nbformat.v4.new_markdown_cell(text)]), target)
 
 
 def _describe(path: Path) -> Notebook:
     content = nbformat.read(path, as_version=4)
     cells = [c.source for c in content.cells if "parameters" in c.metadata.get("tags", [])]
+    own = content.metadata.get("mapapsp", {})
     return Notebook(
         path,
         title=content.cells[0].source.split("\n")[0],
         parameters=frozenset(assigned_names("\n".join(cells))),
-        needs=tuple(content.metadata.get("mapapsp", {}).get("needs", [])),
+        needs=tuple(own.get("needs", [])),
+        optional=own.get("optional", False),
     )

@@ -61,7 +61,7 @@ def compare(columns: list[Column], baselines: Baselines) -> list[Cell]:
         for arm in column.draws
         for name in _gains(column, arm, baselines)
     )
-    cells = []
+    cells: list[Cell] = []
     for column in columns:
         for arm, cell in column.cells.items():
             cells += _areas(column, arm)

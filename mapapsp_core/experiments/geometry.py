@@ -8,7 +8,7 @@ import pandas as pd
 from mapapsp_core.data.manifests import DatasetSpec, choose
 from mapapsp_core.experiments.benchmarks import load_benchmark
 from mapapsp_core.experiments.results import Cell, format_setting, to_frame
-from mapapsp_core.experiments.trials import Scored, Trial, run_trial, usual_arms
+from mapapsp_core.experiments.trials import PAPSP, Scored, Trial, run_trial, usual_arms
 from mapapsp_core.experiments.workspace import Workspace
 from mapapsp_core.features.store import Entry, NotComputedError
 
@@ -54,6 +54,8 @@ def figure_2(work: Workspace, references: pd.DataFrame) -> pd.DataFrame:
 def classification_set(work: Workspace) -> DatasetSpec:
     """The set that `dataset` names; by default the last, which in the sample is UCF-101."""
     specs = {spec.name: spec for spec in reversed(work.of_task("classification"))}
+    if not specs:
+        raise NotComputedError("the profile has no classification data set")
     return choose(specs, work.settings.dataset, "classification data set")
 
 
@@ -70,7 +72,10 @@ def embedding_map(work: Workspace, spec: DatasetSpec) -> pd.DataFrame:
 
 def score_classes(work: Workspace, spec: DatasetSpec) -> Scored:
     """All four scores on one classification set."""
-    return run_trial(work, Trial(spec, usual_arms(work.settings, ("proxy", "ma_papsp"))))
+    scored = run_trial(work, Trial(spec, usual_arms(work.settings, ("proxy", "ma_papsp"))))
+    if not scored.draws:
+        raise NotComputedError(scored.notes[PAPSP][0])
+    return scored
 
 
 def right_answers(scored: Scored) -> pd.DataFrame:
@@ -82,8 +87,7 @@ def right_answers(scored: Scored) -> pd.DataFrame:
         right.assign(
             method=arm.method,
             memory=arm.memory,
-            # Rounded, so that scores which differ only by floating-point error tie.
-            percentile=100 * pd.Series(scores.round(4))[right.index].rank(pct=True),
+            percentile=100 * pd.Series(scores)[right.index].rank(pct=True),
         )
         for arm, scores in draw.scores.items()
     )

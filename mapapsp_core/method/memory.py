@@ -14,9 +14,9 @@ Modality = Literal["text", "image"]
 MIN_SIMILARITY = 1e-6
 
 
-def proxy_weights(similarities: NDArray[np.float32]) -> NDArray[np.float32]:
+def proxy_weights(similarities: NDArray[np.float32]) -> NDArray[np.float64]:
     """The weights of Eq. 6 for (n, k) similarities, which are first clipped to be positive."""
-    clipped = np.maximum(similarities, MIN_SIMILARITY)
+    clipped = np.maximum(similarities, MIN_SIMILARITY, dtype=np.float64)
     return np.asarray(clipped / clipped.sum(axis=1, keepdims=True))
 
 
@@ -93,10 +93,11 @@ class Memory:
         values = self._vectors(average, paired)
         found = self._nearest(queries, search, paired, k, encoder)
         weights = proxy_weights(found.similarities)
-        proxy = np.zeros((len(weights), values.shape[1]), np.float32)
+        # In float64, neighbours that share one caption give back exactly its vector.
+        proxy = np.zeros((len(weights), values.shape[1]))
         for rank in range(k):  # one rank at a time, so that no (n, k, d) array is built
             proxy += weights[:, rank, None] * values[found.rows[:, rank]]
-        return proxy
+        return proxy.astype(np.float32)
 
     def _vectors(self, side: Modality, paired: bool) -> Vectors:
         if side not in ("text", "image"):

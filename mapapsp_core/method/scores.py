@@ -52,11 +52,13 @@ def cosines(anchors: ArrayLike, candidates: ArrayLike) -> Floats:
     anchors = unit(anchors, "the image or proxy vectors")
     candidates = unit(candidates, "the text vectors", ndim=2 if np.ndim(candidates) == 2 else 3)
     check_dimensions(anchors, candidates, "the images and the texts")
-    if candidates.ndim == 2:
-        return anchors.astype(np.float64) @ candidates.T.astype(np.float64)
-    if len(anchors) != len(candidates):
+    if candidates.ndim == 3 and len(anchors) != len(candidates):
         raise ValueError(f"lengths differ: {len(anchors)} images and {len(candidates)} predictions")
-    return np.asarray(np.einsum("nd,ncd->nc", anchors, candidates, dtype=np.float64))
+    left, right = anchors.astype(np.float64), candidates.astype(np.float64)
+    products = left @ right.T if right.ndim == 2 else np.einsum("nd,ncd->nc", left, right)
+    lengths = np.linalg.norm(left, axis=1, keepdims=True) * np.linalg.norm(right, axis=-1)
+    # Equal cosines must tie, and not be ranked by rounding error.
+    return np.asarray(products / lengths).round(12)
 
 
 def contrastive_log_odds(similarities: Floats, chosen: ArrayLike, temperature: float) -> Floats:

@@ -20,7 +20,7 @@ class PackedLinear(nn.Module):
         weight = linear.weight.detach()
         self.packed = torch.ops.mkldnn._reorder_linear_weight(weight, _TYPICAL_TOKENS)
         self.bias = linear.bias.detach()
-        self.then = ("gelu", [], "tanh") if gelu else ("none", [], "")
+        self.then: tuple[Any, ...] = ("gelu", [], "tanh") if gelu else ("none", [], "")
 
     def forward(self, inputs: torch.Tensor) -> Any:
         linear = torch.ops.mkldnn._linear_pointwise

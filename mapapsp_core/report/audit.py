@@ -1,7 +1,7 @@
 """Views of the checks on the paper's own numbers."""
 
 from mapapsp_core.experiments.audit import Check, Mismatch
-from mapapsp_core.report.html import Figure, HtmlTable
+from mapapsp_core.report.html import Figure, HtmlTable, Row
 from mapapsp_core.report.labels import paper_column_label
 
 _SHOWN = 3
@@ -18,7 +18,7 @@ def summary(checks: list[Check]) -> str:
 
 def topic_table(checks: list[Check], topic: str, caption: str) -> HtmlTable:
     """One topic's statements, with the first few cells that break each."""
-    rows = [
+    rows: list[Row] = [
         [check.statement, _count(check), _examples(check.mismatches)]
         for check in checks
         if check.topic == topic

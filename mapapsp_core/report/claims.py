@@ -25,7 +25,7 @@ _KINDS = {"generic": "Generic memory", "in_domain": "In-domain memory", "none": 
 
 
 class Claim(BaseModel):
-    """An entry of `claims.yaml`: that the gains named by `metric` in one result file are positive."""
+    """An entry of `claims.yaml`: that the gains named `metric` in a result file are positive."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -112,7 +112,7 @@ def overview(found: list[Verdict]) -> str:
     """A Markdown table of the claims that were tested."""
     lines = ["| The paper's claim | Generic memory | In-domain memory |", "|:--|:--|:--|"]
     for claim in (claim for claim in claims() if claim.result):
-        own = {v.kind: _cell(v) for v in found if v.number == claim.number}
+        own: dict[str, str] = {v.kind: _cell(v) for v in found if v.number == claim.number}
         cells = [own.get(kind, own.get("none", "")) for kind in ("generic", "in_domain")]
         evidence = f"[{claim.source}]({claim.page}.ipynb). {claim.differs}"
         text = f"**{claim.number}.** {claim.text}<br><small>{evidence}</small>"

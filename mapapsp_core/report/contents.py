@@ -10,7 +10,7 @@ from mapapsp_core.report.series import measured
 
 
 def paper_contents() -> list[dict[str, str]]:
-    """The entries of `contents.yaml`: name and title, with page, result and note where they apply."""
+    """The entries of `contents.yaml`: name and title, and perhaps page, result and note."""
     return list(yaml.safe_load((bundled("data_manifests") / "paper/contents.yaml").read_bytes()))
 
 
@@ -19,19 +19,17 @@ def contents_table(results: Path) -> str:
     lines = ["| In the paper | Status here |", "|:--|:--|"]
     for entry in paper_contents():
         name = f"[{entry['name']}]({entry['page']})" if "page" in entry else entry["name"]
-        status = _status(results, entry["result"]) if "result" in entry else "Not run."
+        status = _status(results, entry.get("result"))
         lines.append(f"| **{name}**: {entry['title']} | {entry.get('note', status)} |")
     return "\n".join(lines)
 
 
-def _status(results: Path, name: str) -> str:
+def _status(results: Path, name: str | None) -> str:
+    if name is None or not (results / f"{name}.csv").exists():
+        return "Not run."
     table, _ = load_results(results, name)
-    run, printed = measured(table), table["paper_value"].notna()
-    if run.empty:
+    if (run := measured(table)).empty:
         return "Not run."
     kind = "Measured with stand-ins" if (run["status"] == "stand_in").any() else "Measured"
-    beside = (
-        f", beside {run['paper_value'].count()} of its {printed.sum()} values"
-        * printed.any().item()
-    )
-    return f"{kind}{beside}."
+    ours, printed = (rows["paper_value"].count() for rows in (run, table))
+    return f"{kind}, beside {ours} of its {printed} values." if printed else f"{kind}."

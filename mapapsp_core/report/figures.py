@@ -44,7 +44,7 @@ def risk_coverage_figure(curves: pd.DataFrame, profile: Profile, task: str) -> F
 def gains_figure(
     table: pd.DataFrame, profile: Profile, shown: Sequence[Series], area: str = "AURC"
 ) -> Figure | None:
-    """Each series' area as a multiple of PAPSP's, with its interval, and any gain the paper prints."""
+    """Each series' area as a multiple of PAPSP's, with its interval and any printed gain."""
     run = measured(table)[["dataset", "loss"]].drop_duplicates()
     if run.empty:
         return None
@@ -61,7 +61,8 @@ def gains_figure(
         if len(ours := measured(one.rows(cells, "gain"))):
             y = ours["row"] - 0.4 + step * (place + 0.5)
             axes.hlines(y, _ratio(ours["ci_low"]), _ratio(ours["ci_high"]), color=look["color"])
-            axes.plot(_ratio(ours["value"]), y, ms=5, label=one.name, **look | {"linestyle": ""})
+            look["linestyle"] = ""
+            axes.plot(_ratio(ours["value"]), y, ms=5, label=one.name, **look)
     _ratio_axis(axes, area)
     _name_rows(axes, [column_label(profile, *column) for column in run.itertuples(index=False)])
     style.add_legend(figure, [axes])

@@ -9,14 +9,14 @@ import pandas as pd
 from mapapsp_core.data.manifests import Profile
 from mapapsp_core.experiments.paper import PAPER_MEMORY_SIZE
 from mapapsp_core.experiments.results import setting_values
-from mapapsp_core.report.html import Figure, HtmlTable
+from mapapsp_core.report.html import Figure, HtmlTable, Row
 from mapapsp_core.report.labels import column_label, memory_label, minus
 from mapapsp_core.report.series import measured, method
 
 
 def slope_table(table: pd.DataFrame, profile: Profile, memories: Sequence[str]) -> HtmlTable:
     """For each memory and data set, the slope and the size from which MA-PAPSP leads PAPSP."""
-    sections = defaultdict(list)
+    sections: dict[str, list[Row]] = defaultdict(list)
     for memory in memories:
         one = method("ma_papsp", memory)
         for (dataset, loss), column in measured(table).groupby(["dataset", "loss"], sort=False):

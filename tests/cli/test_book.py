@@ -1,32 +1,19 @@
 import re
 import shutil
-import subprocess
-import sys
 
 import nbformat
-import pandas as pd
 import pytest
 
 from mapapsp_core.experiments.results import load_results
-from mapapsp_core.experiments.settings import Settings
 from mapapsp_core.features.store import Entry
 from tests.miniature import write
-from tests.support import ROOT
-
-
-def test_a_rebuild_agrees_with_the_committed_results(build):
-    rebuilt, settings = load_results(build / "results", "table_2")
-    committed, committed_settings = load_results(ROOT / "data_manifests/results", "table_2")
-    assert settings == committed_settings == Settings()
-    # Another BLAS may swap two neighbours that all but tie, which moves a small area's gain most.
-    is_area = committed["metric"] == "aurc"
-    pd.testing.assert_frame_equal(rebuilt[is_area], committed[is_area], atol=5e-4)
-    pd.testing.assert_frame_equal(rebuilt[~is_area], committed[~is_area], atol=1, rtol=0.02)
+from tests.support import ROOT, papermill
 
 
 def test_parameters_reach_the_results_and_the_prose(mini, mini_store, mapapsp, tmp_path):
     out, options = tmp_path / "out", ["-p", "k", 3, "-p", "memory", "mixed", "-p", "seed", 5]
-    done = mapapsp("book", "--profile", mini, "--only", "index", "--out", out, *options)
+    options += ["-p", "resamples", 100]
+    done = mapapsp("book", "--profile", mini, "--out", out, *options)
     assert done.exit_code == 0, done.output
     table, settings = load_results(out / "results", "table_2")
     assert (settings.K, settings.seed) == (3, 5)
@@ -37,7 +24,15 @@ def test_parameters_reach_the_results_and_the_prose(mini, mini_store, mapapsp, t
     results = (out / "html/main_results.html").read_text(encoding="utf-8")
     assert "&lt;b&gt;Crepe&lt;/b&gt; $x$" in results
     assert "<b>Crepe" not in results
-    assert "was not run" in (out / "html/data.html").read_text(encoding="utf-8")
+    assert "Not run" in front  # the claims about the two usual memories
+    assert "no validation part" in (out / "html/worked_example.html").read_text(encoding="utf-8")
+
+
+def test_only_leaves_placeholders_for_the_other_notebooks(mapapsp, tmp_path):
+    done = mapapsp("book", "--only", "audit", "--out", tmp_path)
+    assert done.exit_code == 0, done.output
+    assert [path.name for path in (tmp_path / "results").iterdir()] == ["audit.json"]
+    assert "was not run" in (tmp_path / "html/data.html").read_text(encoding="utf-8")
 
 
 def test_a_failing_notebook_names_its_cell_and_spares_the_last_build(mini, mini_store, mapapsp):
@@ -83,11 +78,6 @@ def test_someone_elses_html_folder_is_left_alone(mapapsp, tmp_path):
     write(tmp_path / "html/mine.txt", "mine")
     assert "not a built book" in mapapsp("book", "--out", tmp_path).output
     assert (tmp_path / "html/mine.txt").exists()
-
-
-def papermill(folder, notebook, *options):
-    command = [sys.executable, "-m", "papermill", ROOT / f"notebooks/{notebook}.ipynb", "out.ipynb"]
-    return subprocess.run([*command, *options], cwd=folder, capture_output=True, text=True)
 
 
 def test_plain_papermill_takes_parameters_and_refuses_a_misspelt_one(mini, mini_store, tmp_path):

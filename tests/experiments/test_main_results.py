@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,16 +13,13 @@ from mapapsp_core.experiments.workspace import Workspace
 from mapapsp_core.features.store import Entry, classes_entry
 from mapapsp_core.method.scores import cosines
 from tests.miniature import HashEncoder, fill_store
+from tests.support import changed
 
 KEYS = ["dataset", "loss", "method", "memory"]
 
 
 def run(work, datasets=None, **changes):
-    """Table 2 for some of a workspace's data sets, with other settings."""
-    work = Workspace(work.settings.model_copy(update=changes))
-    if datasets:
-        kept = {name: work.profile.dataset(name) for name in [*datasets, "cc3m"]}
-        work.profile = replace(work.profile, datasets=kept)
+    work = changed(work, datasets, **changes)
     return table_2(work, score_all(work))
 
 
@@ -100,11 +95,11 @@ def test_gains_follow_from_the_areas_and_adjusting_widens_them(default):
     ],
 )
 def test_each_parameter_moves_what_it_should_and_nothing_else(snapshot, default, change, moved):
-    changed = aurcs(run(snapshot, ["coco"], memory=("out_of_domain",), **change))
-    before = aurcs(default).loc[changed.index]
-    differs = changed["value"] != before["value"]
+    after = aurcs(run(snapshot, ["coco"], memory=("out_of_domain",), **change))
+    before = aurcs(default).loc[after.index]
+    differs = after["value"] != before["value"]
     assert set(differs[differs].index.get_level_values("method")) == moved
-    assert (changed["ci_low"] != before["ci_low"]).any()
+    assert (after["ci_low"] != before["ci_low"]).any()
 
 
 def test_items_are_resampled_by_image_or_video(snapshot):
@@ -118,7 +113,7 @@ def test_a_variant_that_averages_images_is_not_run_on_captions_alone(mini, mini_
     table = run(mini_workspace(mini), variant="i2ir")
     cells = table.query("dataset == 'pets' and method == 'proxy' and metric == 'aurc'")
     assert cells["status"].tolist() == ["not_run", "stand_in"]
-    assert "averages images" in cells["note"].iloc[0]
+    assert "needs images" in cells["note"].iloc[0]
 
 
 def test_a_part_filled_store_gives_what_it_can(mini):

@@ -41,5 +41,5 @@ def test_notebooks_have_the_default_settings_and_no_outputs(path):
     cells = nbformat.read(path, as_version=4).cells
     (source,) = (cell.source for cell in cells if "parameters" in cell.metadata.get("tags", []))
     exec(source, {}, values := {})
-    assert Settings.parse(values) == Settings()
+    assert Settings.parse(values) == Settings(part="validation" if "open" in path.stem else "test")
     assert not any(cell.get("outputs") for cell in cells)

@@ -89,3 +89,14 @@ def test_confident_items_do_not_tie_where_a_softmax_would():
 def test_bad_input_names_its_cause(change, temperature, message):
     with pytest.raises(ValueError, match=message):
         direct_scores(replace(one_item(), **change), temperature)
+
+
+def test_neighbours_that_all_agree_give_tied_scores():
+    rng = np.random.default_rng(0)
+    prompts, labels = rng.normal(size=(3, 768)), np.repeat(np.arange(3), 20)
+    images = (prompts[labels] + 0.5 * rng.normal(size=(60, 768))).astype(np.float32)
+    memory = Memory(prompts[labels[::2]], images[::2], encoder="e")
+    predictions = Predictions(images[1::2], prompts, labels[1::2], "e")
+    scores = memory_scores(predictions, memory, 5, 0.01, search="image")
+    assert set(scores["proxy"]) == {1.0}
+    assert len(set(scores["ma_papsp"])) == 3

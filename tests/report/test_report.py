@@ -1,7 +1,12 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
 import pytest
 
 from mapapsp_core.experiments.results import Cell, load_results, to_frame
-from mapapsp_core.report import findings, tables
+from mapapsp_core.report import findings, series, tables
+from mapapsp_core.report.memory_size import overtaking_size, reach
 from mapapsp_core.report.verdicts import verdicts
 from tests.support import ROOT
 
@@ -50,8 +55,25 @@ def test_the_table_shows_the_result_files_values(sample):
     ]
 
 
+def test_a_grid_marks_verdicts_and_keeps_the_papers_value_apart(table, sample):
+    area = replace(gain("pets", 0.1, 0.3, metric="aurc"), paper_value=0.5)
+    cells = pd.concat([table, to_frame([area])])
+    shown = series.each_memory(["in_domain", "mixed"])
+    _, ours, absent = tables.grid(cells, sample, shown, "").sections["Classification"][0]
+    assert (ours.text, ours.detail, ours.aside) == ("0.200 ▲", "0.100 to 0.300", "paper 0.500")
+    assert absent.text == "not run"
+
+
+@pytest.mark.parametrize(
+    ("gains", "size"), [([1, -1, 1, 2], 30), ([1, 1, 1, 1], 10), ([1, 1, 1, -1], None)]
+)
+def test_overtaking_means_staying_ahead(gains, size):
+    assert overtaking_size(np.array([10, 20, 30, 40]), np.array(gains)) == size
+
+
 def test_the_readme_quotes_the_committed_results():
     table, _ = load_results(ROOT / "data_manifests/results", "table_2")
+    sizes, _ = load_results(ROOT / "data_manifests/results", "table_c2")
     readme = " ".join((ROOT / "README.md").read_text(encoding="utf-8").split())
-    for text in (findings.paper_claim(table), findings.headline(table)):
+    for text in (findings.paper_claim(table), findings.headline(table), reach(sizes)):
         assert " ".join(text.split()) in readme, f"README.md should say:\n{text}"

@@ -1,7 +1,15 @@
 import numpy as np
 import pytest
+from scipy.stats import norm
 
-from mapapsp_core.selective.bootstrap import METRICS, bootstrap, percent_gain, resample_counts
+from mapapsp_core.selective.bootstrap import (
+    METRICS,
+    Estimate,
+    adjusted_interval,
+    bootstrap,
+    percent_gain,
+    resample_counts,
+)
 
 
 def simulate(n, seed):
@@ -66,3 +74,12 @@ def test_percent_gain():
 def test_groups_of_another_length_are_refused():
     with pytest.raises(ValueError, match="lengths differ"):
         bootstrap({"a": [1, 2]}, [0, 1], groups=["x"])
+
+
+def test_an_adjusted_interval_is_bonferronis_when_the_log_ratio_is_normal():
+    log_ratio = norm(loc=-0.2, scale=0.3)
+    resampled = 100 * (1 - np.exp(log_ratio.ppf(np.linspace(0, 1, 20_001)[1:-1])))
+    gain, tail = Estimate(18, resampled), 0.025 / 40
+    expected = 100 * (1 - np.exp(log_ratio.ppf([1 - tail, tail])))
+    assert adjusted_interval(gain, 40) == pytest.approx(expected, abs=0.2)
+    assert adjusted_interval(gain, 1) == pytest.approx(gain.interval())

@@ -1,0 +1,133 @@
+import numpy as np
+import pytest
+from scipy.stats import f_oneway
+
+from mapapsp_core import Memory, aurc
+from mapapsp_core.experiments import geometry
+from mapapsp_core.experiments.benchmarks import Loss, hold_out_classes, load_benchmark
+from mapapsp_core.experiments.caching_memory import CachingMemory
+from mapapsp_core.experiments.main_results import score_all, table_2
+from mapapsp_core.experiments.memories import load_memory
+from mapapsp_core.experiments.memory_size import table_c2
+from mapapsp_core.experiments.neighbours import table_c1
+from mapapsp_core.experiments.other_measures import table_b6
+from mapapsp_core.experiments.results import select, setting_values
+from mapapsp_core.experiments.retrieval_sets import table_3
+from mapapsp_core.experiments.trials import PAPSP, Arm, Trial, run_trial
+from mapapsp_core.experiments.unknown_classes import table_b7
+from mapapsp_core.experiments.variants import table_c3
+from mapapsp_core.features.store import Entry
+from tests.support import changed
+
+OURS = {"dataset": "pets", "method": "ma_papsp", "memory": "in_domain"}
+
+
+@pytest.fixture(scope="module")
+def pets(snapshot):
+    return changed(snapshot, ["pets"], memory=("in_domain",), draws=3)
+
+
+def value(table, metric="aurc", **where):
+    (found,) = select(table, metric=metric, **OURS | where)["value"]
+    return found
+
+
+def test_the_caching_memory_gives_what_a_plain_one_does():
+    rng = np.random.default_rng(0)
+    texts, images, queries = (rng.normal(size=(n, 8)) for n in (100, 100, 6))
+    plain, caching = (kind(texts, images, encoder="e") for kind in (Memory, CachingMemory))
+    for k, search, rows in [(3, "text", [0, 1, 0]), (9, "image", [0, 1, 0]), (80, "text", [5, 4])]:
+        expected, found = (
+            m.proxy(queries[rows], k, encoder="e", search=search) for m in (plain, caching)
+        )
+        assert found == pytest.approx(expected, abs=1e-6)
+
+
+def test_tied_entries_are_taken_in_their_order():
+    memory = CachingMemory([[0, 1], *[[1, 0]] * 30], encoder="e")
+    assert memory.neighbours([[1, 0]], 3, encoder="e").rows.tolist() == [[1, 2, 3]]
+
+
+def test_every_sweep_passes_through_the_main_result(pets):
+    main = value(table_2(pets, score_all(pets)))
+    assert value(table_3(changed(pets, ["pets"], retrieval_sets=("in_domain",)))) == main
+    assert value(table_c1(pets), K=5) == main
+    assert value(table_c2(pets), share=1) == main
+    assert value(table_c3(pets), variant="i2tr", search="image") == main
+    assert 0 < value(table_b6(pets), "augrc") < main
+
+
+def test_a_mixed_memory_keeps_each_entry_with_its_own_vectors(snapshot):
+    benchmark = load_benchmark(snapshot, "pets")
+    mixed, own = (load_memory(snapshot, benchmark, name) for name in ("mixed", "in_domain"))
+    queries = benchmark.predictions.images[:20]
+    found, expected = (
+        m.memory.proxy(queries, 5, encoder="siglip_b16", search="image") for m in (mixed, own)
+    )
+    assert np.array_equal(found, expected)
+
+
+def test_the_slope_is_numpys_line_through_the_mean_of_each_size(pets):
+    table = table_c2(pets)
+    points = select(table, metric="aurc", **OURS)
+    sizes = setting_values(points, "entries").astype(int)
+    slope = np.polyfit(np.log2(sizes), points["value"], 1)[0]
+    assert value(table, "aurc_per_doubling") == pytest.approx(slope)
+
+    arm = Arm("ma_papsp", "in_domain", share=0.2)
+    draws = run_trial(pets, Trial(pets.profile.dataset("pets"), [PAPSP, arm])).draws
+    areas = [aurc(draw.scores[arm], draw.benchmark.losses(Loss("zero_one"))) for draw in draws]
+    assert len(set(areas)) == 3
+    assert value(table, share=0.2) == pytest.approx(np.mean(areas))
+    (spread,) = select(table, metric="aurc_range", share=0.2, **OURS).itertuples()
+    assert (spread.ci_low, spread.ci_high) == (min(areas), max(areas))
+
+
+def test_a_sweep_stops_where_the_memory_is_smaller_than_k(pets):
+    table = table_c2(changed(pets, ["pets"], shares=(0.005, 1)))
+    assert "fewer entries" in select(table, share=0.005, **OURS)["note"].item()
+    assert select(table, metric="aurc_per_doubling").empty
+
+
+def test_held_out_classes_are_errors_and_leave_the_memory(pets):
+    whole = load_benchmark(pets, "pets")
+    benchmark = hold_out_classes(whole, 0.2, np.random.default_rng(0))
+    unknown = benchmark.items["label"].isin(benchmark.unknown_classes)
+    assert (len(benchmark.unknown_classes), len(benchmark.predictions.candidates)) == (7, 30)
+    assert benchmark.items.loc[unknown, "zero_one"].all()
+    assert (benchmark.items["zero_one"] <= whole.items["zero_one"])[~unknown].all()
+    right = benchmark.items["zero_one"].to_numpy() == 0
+    truth = whole.predictions.candidates[benchmark.items["label"]]
+    assert np.array_equal(benchmark.predictions.texts[right], truth[right])
+    labels = set(load_memory(pets, benchmark, "in_domain").entries["label"])
+    assert labels == set(range(37)) - set(benchmark.unknown_classes)
+    with pytest.raises(ValueError, match="holds out 0 of Pets's 37 classes"):
+        hold_out_classes(whole, 0.01, np.random.default_rng(0))
+
+
+def test_the_papers_value_stands_by_the_cell_with_its_setting(pets):
+    table = table_c1(changed(pets, ["pets"], memory=("out_of_domain",), Ks=(1, 2)))
+    cells = select(table, dataset="pets", method="ma_papsp", metric="aurc")
+    assert cells["paper_value"].fillna(0).tolist() == [0.132, 0, 0.114, 0.114, 0.114]
+    assert cells["status"].tolist() == ["stand_in"] * 2 + ["not_run"] * 3
+    assert "larger encoder" in cells["note"].iloc[0]
+    same_encoder = select(table_b7(pets), dataset="pets", method="papsp", sp_vlm="siglip_b16")
+    assert same_encoder.iloc[0][["paper_value", "status"]].tolist() == [0.112, "measured"]
+
+
+def test_variance_explained_matches_scipys_f_statistic():
+    rng = np.random.default_rng(0)
+    labels = rng.choice([0, 2, 5], 60)
+    values = rng.normal(size=60) + labels / 4
+    f = f_oneway(*(values[labels == label] for label in (0, 2, 5))).statistic
+    assert geometry.variance_explained(values, labels) == pytest.approx(2 * f / (2 * f + 57))
+
+
+def test_a_reference_score_pairs_an_image_with_its_own_captions(snapshot):
+    work = changed(snapshot, ["coco"])
+    scores = geometry.reference_scores(work)
+    images, captions = (work.table(Entry("coco", kind)) for kind in ("images", "captions"))
+    image_id = scores["image_id"].iloc[-1]
+    image, texts = (t.vectors["vector"][t.rows["image_id"] == image_id] for t in (images, captions))
+    found = scores.loc[scores["image_id"] == image_id, "score"].to_numpy()
+    assert found == pytest.approx(texts @ image[0], abs=1e-6)
