@@ -3,4 +3,4 @@ task: memory
 reader: conceptual_captions
 folder: cc3m
 options: {file: Validation_GCC-1.1.0-Validation.tsv}
-memory_stand_in: CC3M's validation captions replace the paper's 15M model-written captions
+memory_stand_in: CC3M's validation captions replace the paper's 15M captions

@@ -10,6 +10,6 @@ predictors:
   show_and_tell:
     title: Show and Tell
     file: predictions/show_and_tell.json
-    stand_in: Show and Tell replaces BLIP as the captioner
+    stand_in: Show and Tell replaces the paper's captioner
 mismatched_memory: flowers
 related_memory: flickr8k

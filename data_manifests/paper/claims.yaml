@@ -3,26 +3,26 @@
   source: Table 2
   page: main_results
   result: table_2
-  differs: Some data sets and one captioner are stand-ins.
+  differs: Some data sets are stand-ins. Outside captioning, the encoder judges its own answers.
 - text: The proxy alone improves on PAPSP.
   source: Table 6
   page: components
   result: table_6
   method: proxy
-  differs: The paper's encoder is larger.
+  differs: The paper tests this with SigLIP SO400M.
 - text: The contrastive step alone improves on PAPSP.
   source: Table 6
   page: components
   result: table_6
   method: contrastive
   kinds: [none]
-  differs: It uses no memory. The paper's encoder is larger.
+  differs: It uses no memory. Outside captioning, it is the classifier's own softmax.
 - text: The memory adds to the contrastive step.
   source: Table 6
   page: components
   result: table_6
   metric: gain_over_contrastive
-  differs: The paper's encoder is larger.
+  differs: That softmax may be a stronger baseline than the paper's.
 - text: A memory from the wrong domain does worse.
   source: Table 3
   page: retrieval_sets
@@ -34,7 +34,7 @@
   page: retrieval_sets
   result: table_3
   metric: gain_over_in_domain
-  task: captioning
+  tasks: [captioning]
   kinds: [generic]
   differs: The paper's generic memory is far the larger of the two, and ours is not.
 - text: Mixing a generic memory into an in-domain one helps.
@@ -44,13 +44,14 @@
   metric: gain_over_in_domain
   memory: mixed
   kinds: [generic]
-  differs: Our generic captions are web alt-text.
+  tasks: [captioning, matching]
+  differs: Not in classification, where mixing also changes how we search.
 - text: A larger memory is better in captioning.
   source: Table C.2
   page: memory_size
   result: table_c2
   metric: gain_over_fifth
-  task: captioning
+  tasks: [captioning]
   differs: The whole memory against a fifth of it, as in the paper.
 - text: Averaging several neighbours beats taking the nearest.
   source: Table C.1
@@ -64,22 +65,26 @@
   result: table_c3
   metric: gain_over_i2tr
   reverse: true
-  differs: Our generic memory has no images, so it tests one rival.
+  each: variant
+  kinds: [in_domain]
+  differs: Two variants need images, and our generic memory has none.
 - text: The gain holds under AUGRC.
   source: Table B.6
   page: augrc
   result: table_b6
-  differs: The same stand-ins as in the main results.
-- text: The gain holds wherever the line between right and wrong captions is drawn.
+  differs: This repeats claim 1 with another metric.
+- text: The gain holds at each threshold for a wrong caption.
   source: Figure C.1
   page: thresholds
   result: figure_c1
+  each: beta
   differs: The paper uses CLIP here, on MS-COCO alone.
 - text: MA-PAPSP is better at rejecting unknown classes.
   source: Table B.7
   page: unknown_classes
   result: table_b7
-  differs: We average over several choices of the unknown classes.
+  metric: gain_over_contrastive
+  differs: The baseline is the largest class probability, as the paper describes.
 - text: The gain holds for every captioner.
   source: Table 4
 - text: A memory of X-rays carries the method to medical images.

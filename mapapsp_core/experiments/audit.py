@@ -151,11 +151,11 @@ def _labels() -> list[Check]:
             whole,
             _row("table_3", memory="out_of_domain"),
         ),
-        "Table 2 equals Table 4's BLIP row, as the text suggests": (
+        "Table 2 equals Table 4's BLIP row, as Section 5 suggests": (
             main,
             _row("table_4", method="ma_papsp", p_vlm="blip"),
         ),
-        "Table 2 equals Table 4's BLIP-2 row": (
+        "Table 2 equals Table 4's BLIP-2 row, as Appendix B suggests": (
             main,
             _row("table_4", method="ma_papsp", p_vlm="blip2"),
         ),

@@ -77,6 +77,11 @@ def memory_sources(work: Workspace, spec: DatasetSpec, name: str) -> list[Datase
     return [work.profile.dataset(str(source)) for source in sources]
 
 
+def usual_search(sources: list[DatasetSpec]) -> Modality:
+    """All images of a class share one caption, so only their pixels can tell them apart."""
+    return "image" if all(source.task == "classification" for source in sources) else "text"
+
+
 def load_memory(work: Workspace, benchmark: Benchmark, name: str) -> RetrievalSet:
     """The memory `name`, checked to hold none of the benchmark's images."""
     sources = memory_sources(work, benchmark.spec, name)
@@ -92,13 +97,11 @@ def load_memory(work: Workspace, benchmark: Benchmark, name: str) -> RetrievalSe
         images.append(own_images)
     entries = pd.concat(frames, ignore_index=True)
     check_no_overlap(_fingerprints(entries), _fingerprints(benchmark.items))
-    # All images of a class share one caption, so only their pixels can tell them apart.
-    labelled = all(source.task == "classification" for source in sources)
     return RetrievalSet(
         entries,
         np.concatenate(texts),
         np.concatenate(images),
-        search="image" if labelled else "text",
+        search=usual_search(sources),
         stand_ins=tuple(source.memory_stand_in for source in sources if source.memory_stand_in),
         encoder=work.encoder.name,
         backend="auto" if work.device == "cpu" else f"torch:{work.device}",

@@ -6,14 +6,15 @@ from mapapsp_core.experiments.benchmarks import Loss
 from mapapsp_core.experiments.comparison import OVER_PAPSP, compare, measure
 from mapapsp_core.experiments.paper import beside_the_paper, printed
 from mapapsp_core.experiments.results import to_frame
-from mapapsp_core.experiments.trials import Scored, Trial, run_trial, usual_arms
+from mapapsp_core.experiments.trials import PAPSP, Scored, Trial, run_trial, usual_arms
 from mapapsp_core.experiments.workspace import Workspace
 
 
 def table_b6(work: Workspace) -> pd.DataFrame:
-    """AUGRC and its paired gains. The paper's block of AURC values repeats Table 2."""
-    scored = (run_trial(work, Trial(spec, usual_arms(work.settings))) for spec in work.evaluated)
+    """AUGRC and its paired gains, with those in AURC. The paper's AURC block repeats Table 2."""
+    scored = [run_trial(work, Trial(spec, usual_arms(work.settings))) for spec in work.evaluated]
     cells = compare(measure(work, "table_b6", scored, metric="augrc"), OVER_PAPSP)
+    cells += compare(measure(work, "table_b6", scored), {"gain_in_aurc": lambda arm: PAPSP})
     return beside_the_paper(work, "table_b6", cells, printed("table_b6").query("metric == 'augrc'"))
 
 

@@ -27,6 +27,7 @@ class Arm:
     search: Modality | None = None
     share: float | None = None  # of the memory's entries, drawn at random
     with_images: bool = False  # keep only the entries that have an image
+    usual: bool = field(default=False, compare=False)  # a sweep's setting that the book uses
 
 
 PAPSP, CONTRASTIVE, ORACLE = Arm("papsp"), Arm("contrastive"), Arm("oracle")

@@ -1,6 +1,6 @@
 """The paper's claims, and a verdict on each by one rule."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
@@ -38,7 +38,8 @@ class Claim(BaseModel):
     metric: str = "gain"
     method: str = "ma_papsp"
     memory: str | None = None  # in place of the one that each kind implies
-    task: Task | None = None
+    tasks: tuple[Task, ...] = ("captioning", "classification", "matching")
+    each: str = ""  # a setting: the claim must win a majority at each of its values
     reverse: bool = False  # the claim is that the gains are negative
     kinds: tuple[Kind, ...] = ("generic", "in_domain")
 
@@ -60,11 +61,11 @@ def claims() -> tuple[Claim, ...]:
     return tuple(Claim(number=number, **fields) for number, fields in enumerate(listed, 1))
 
 
-def rule(counts: Tally, too_small: bool = False) -> str:
+def rule(counts: Tally, too_small: bool = False, parts: Sequence[Tally] = ()) -> str:
     """The verdict for a family of comparisons. A small memory can support a claim, not sink it."""
     if not counts.total:
         return NOT_RUN
-    if not counts.worse and 2 * counts.better > counts.total:
+    if not counts.worse and all(2 * part.better > part.total for part in (counts, *parts)):
         return SUPPORTED
     if too_small:
         return TOO_SMALL
@@ -73,19 +74,19 @@ def rule(counts: Tally, too_small: bool = False) -> str:
 
 def judge(claim: Claim, table: pd.DataFrame, profile: Profile) -> list[Verdict]:
     """One claim's verdict for each kind of memory, from its result file."""
-    gains = select(verdicts(table, claim.metric), method=claim.method)
-    if claim.task:
-        gains = gains[
-            gains["dataset"].isin(n for n, s in profile.datasets.items() if s.task == claim.task)
-        ]
+    names = [name for name, spec in profile.datasets.items() if spec.task in claim.tasks]
+    gains = select(verdicts(table[table["dataset"].isin(names)], claim.metric), method=claim.method)
+
+    def count(rows: pd.DataFrame) -> Tally:
+        return tally(rows).reversed() if claim.reverse else tally(rows)
+
     found = []
     for kind in claim.kinds:
         rows = select(gains, memory=claim.memory or _MEMORIES[kind])
-        counts = tally(rows).reversed() if claim.reverse else tally(rows)
-        too_small = kind == "generic" and any(
-            int(size) < LEAST_FAIR_SIZE for size in setting_values(rows, "entries")
-        )
-        found.append(Verdict(claim.number, kind, rule(counts, too_small), counts))
+        parts = [count(part) for _, part in rows.groupby(setting_values(rows, claim.each))]
+        sizes = setting_values(rows, "entries")
+        too_small = kind == "generic" and any(int(size) < LEAST_FAIR_SIZE for size in sizes)
+        found.append(Verdict(claim.number, kind, rule(count(rows), too_small, parts), count(rows)))
     return found
 
 
@@ -110,7 +111,10 @@ def on_page(table: pd.DataFrame, name: str, profile: Profile) -> str:
 
 def overview(found: list[Verdict]) -> str:
     """A Markdown table of the claims that were tested."""
-    lines = ["| The paper's claim | Generic memory | In-domain memory |", "|:--|:--|:--|"]
+    lines = [
+        "| The paper's claim | Generic memory | In-domain memory (our extension) |",
+        "|:--|:--|:--|",
+    ]
     for claim in (claim for claim in claims() if claim.result):
         own: dict[str, str] = {v.kind: _cell(v) for v in found if v.number == claim.number}
         cells = [own.get(kind, own.get("none", "")) for kind in ("generic", "in_domain")]

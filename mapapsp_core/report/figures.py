@@ -13,7 +13,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 from mapapsp_core.data.manifests import Profile
 from mapapsp_core.experiments.results import setting_values
 from mapapsp_core.report import style
-from mapapsp_core.report.labels import column_label, method_label
+from mapapsp_core.report.labels import column_label, method_label, replaced_dataset
 from mapapsp_core.report.series import Series, measured, own_cells
 
 _RATIO_TICKS = (1 / 64, 1 / 16, 1 / 4, 1 / 2, 1, 2, 4, 16, 64)
@@ -54,7 +54,12 @@ def gains_figure(
     if len(paper := cells[cells["metric"] == "gain"].dropna(subset="paper_value")):
         hollow: dict[str, Any] = {"color": style.BLACK, "markerfacecolor": "white", "zorder": 3}
         axes.plot(
-            _ratio(paper["paper_value"]), paper["row"], "D", ms=5, label="The paper", **hollow
+            _ratio(paper["paper_value"]),
+            paper["row"],
+            "D",
+            ms=5,
+            label="The paper's MA-PAPSP",
+            **hollow,
         )
     step = 0.8 / len(shown)
     for place, (one, look) in enumerate(zip(shown, _looks(shown), strict=True)):
@@ -64,7 +69,10 @@ def gains_figure(
             look["linestyle"] = ""
             axes.plot(_ratio(ours["value"]), y, ms=5, label=one.name, **look)
     _ratio_axis(axes, area)
-    _name_rows(axes, [column_label(profile, *column) for column in run.itertuples(index=False)])
+    names = [column_label(profile, *column) for column in run.itertuples(index=False)]
+    for row, dataset in zip(paper["row"], paper["dataset"], strict=True):
+        names[row] += f"\npaper: {other}" if (other := replaced_dataset(profile, dataset)) else ""
+    _name_rows(axes, names)
     style.add_legend(figure, [axes])
     return figure
 
@@ -127,7 +135,7 @@ def _ratio_axis(axes: Axes, area: str) -> None:
 
 
 def _name_rows(axes: Axes, names: list[str]) -> None:
-    axes.set_yticks(range(len(names)), names)
+    axes.set_yticks(range(len(names)), names, fontsize=9.5)
     axes.set_yticks(np.arange(len(names) + 1) - 0.5, minor=True)
     axes.set_ylim(len(names) - 0.5, -0.5)
     axes.grid(visible=False, axis="y")

@@ -8,7 +8,14 @@ from mapapsp_core.data.manifests import Profile
 from mapapsp_core.experiments.results import select
 from mapapsp_core.experiments.settings import Settings
 from mapapsp_core.report.labels import as_text, column_label, listing, memory_label, minus
-from mapapsp_core.report.series import CONTRASTIVE, Series, each_memory, memories, own_cells
+from mapapsp_core.report.series import (
+    CONTRASTIVE,
+    Series,
+    each_memory,
+    measured,
+    memories,
+    own_cells,
+)
 from mapapsp_core.report.verdicts import BETTER, WORSE, tally, verdicts
 
 
@@ -40,10 +47,10 @@ def answer(table: pd.DataFrame) -> str:
         if len(rows := _of(over_papsp, "ma_papsp", memory)):
             counts, without = tally(rows), tally(_of(over_contrastive, "ma_papsp", memory))
             lines.append(
-                f"- **With our {as_text(memory_label(memory))}, MA-PAPSP beats PAPSP in "
-                f"{counts.better} of {len(rows)} comparisons and loses in "
-                f"{counts.worse}.** Against the same score with no memory at all, it wins "
-                f"{without.better} and loses {without.worse}."
+                f"- **With our {as_text(memory_label(memory))}, MA-PAPSP is ahead of PAPSP in "
+                f"{(rows['value'] > 0).sum()} of {len(rows)} comparisons.** It is clearly better "
+                f"in {counts.better} and clearly worse in {counts.worse}. Against the same score "
+                f"with no memory at all, those counts are {without.better} and {without.worse}."
             )
     return "\n".join(lines) or "MA-PAPSP was not run with these settings."
 
@@ -70,6 +77,18 @@ def outcomes(table: pd.DataFrame, profile: Profile, metric: str = "gain") -> str
     if len(alone := _of(judged, "contrastive", "none")):
         lines.append(f"- **With no memory**, the contrastive score {_outcome(alone, profile)}")
     return "\n".join(lines)
+
+
+def agreement(table: pd.DataFrame, across: str) -> str:
+    """How often MA-PAPSP is on one side of PAPSP in all of a data set's gains."""
+    gains = measured(table).query("method == 'ma_papsp' and metric in ('gain', 'gain_in_aurc')")
+    sides = (
+        (gains["value"] > 0).groupby([gains["dataset"], gains["loss"], gains["memory"]]).nunique()
+    )
+    return (
+        f"**MA-PAPSP is on the same side of PAPSP {across} in {(sides == 1).sum()} of {len(sides)} "
+        "cases**, one for each data set, loss and memory."
+    )
 
 
 def setup(settings: Settings, profile: Profile) -> str:

@@ -36,10 +36,10 @@ def instability(table: pd.DataFrame, profile: Profile) -> str:
     for dataset, rows in table.groupby("dataset", sort=False):
         within, overall = rows.set_index("metric")["value"][["sd_within_image", "sd_overall"]]
         lines.append(
-            f"- **On {as_text(column_label(profile, str(dataset)))}, the choice of words accounts "
-            f"for {(within / overall) ** 2:.0%} of the score's variance.** Its standard deviation "
-            f"is {within:.3f} among one image's captions, and {overall:.3f} over those of all "
-            f"{rows['n'].max():,} images."
+            f"- **On {as_text(column_label(profile, str(dataset)))}, differences among one image's "
+            f"captions account for {(within / overall) ** 2:.0%} of the score's variance.** Its "
+            f"standard deviation is {within:.3f} within an image, and {overall:.3f} over the "
+            f"captions of all {rows['n'].max():,} images."
         )
     return "\n".join(lines) or "The store holds no image together with its reference captions."
 

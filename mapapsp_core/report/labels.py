@@ -53,6 +53,13 @@ def paper_column_label(dataset: str, loss: str) -> str:
     return _with_loss(_PAPER_DATASETS.get(dataset, dataset), loss)
 
 
+def replaced_dataset(profile: Profile, dataset: str) -> str | None:
+    """The paper's data set that another one stands in for, if it does."""
+    spec = profile.dataset(dataset)
+    name = paper_column_label(spec.paper_name or "", "")
+    return name if spec.stand_in and name and name != spec.title else None
+
+
 def _with_loss(title: str, loss: str) -> str:
     return f"{title} ({_LOSSES[loss]})" if loss in _LOSSES else title
 

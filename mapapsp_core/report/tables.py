@@ -11,7 +11,7 @@ from mapapsp_core.data.manifests import Profile
 from mapapsp_core.experiments.results import setting_values
 from mapapsp_core.report import series as named
 from mapapsp_core.report.html import Figure, HtmlTable, Row
-from mapapsp_core.report.labels import TASKS, column_label, minus
+from mapapsp_core.report.labels import TASKS, column_label, minus, replaced_dataset
 from mapapsp_core.report.series import PAPSP, Series, measured, memories, own_cells
 from mapapsp_core.report.verdicts import BETTER, UNCLEAR, WORSE, verdicts
 
@@ -80,6 +80,8 @@ def grid(
         return [*rate, *(cell(column, one) for one in shown)]
 
     header: list[str | Figure] = [*["Error rate"] * bool(by), *map(_heading, shown)]
+    if not all_stand_in and (table["status"] == "stand_in").any():
+        caption += " † has a stand-in."
     return _by_column(table, profile, caption, header, row, by)
 
 
@@ -97,7 +99,9 @@ def _by_column(
     for (dataset, loss, value), column in cells.groupby(keys, sort=False):
         if len(measured(column)):
             detail = f"{by} = {value}" if by else f"n = {column['n'].max():,}"
-            name = Figure(column_label(profile, str(dataset), str(loss)), detail)
+            replaced = replaced_dataset(profile, str(dataset))
+            aside = f"for {replaced}" if replaced and column["paper_value"].notna().any() else ""
+            name = Figure(column_label(profile, str(dataset), str(loss)), detail, aside=aside)
             sections[TASKS[profile.dataset(str(dataset)).task]].append([name, *row(column)])
     return HtmlTable(caption, ["Data set", *header], sections)
 

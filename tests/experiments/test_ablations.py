@@ -109,7 +109,7 @@ def test_the_papers_value_stands_by_the_cell_with_its_setting(pets):
     table = table_c1(changed(pets, ["pets"], memory=("out_of_domain",), Ks=(1, 2)))
     cells = select(table, dataset="pets", method="ma_papsp", metric="aurc")
     assert cells["paper_value"].fillna(0).tolist() == [0.132, 0, 0.114, 0.114, 0.114]
-    assert cells["status"].tolist() == ["stand_in"] * 2 + ["not_run"] * 3
+    assert cells["status"].tolist() == ["stand_in"] * 3 + ["not_run"] * 2
     assert "larger encoder" in cells["note"].iloc[0]
     same_encoder = select(table_b7(pets), dataset="pets", method="papsp", sp_vlm="siglip_b16")
     assert same_encoder.iloc[0][["paper_value", "status"]].tolist() == [0.112, "measured"]

@@ -22,6 +22,11 @@ def test_the_rule(better, unclear, worse, verdict, with_a_small_memory):
     assert claims.rule(Tally(better, unclear, worse), too_small=True) == with_a_small_memory
 
 
+def test_a_claim_over_several_rivals_needs_a_majority_against_each():
+    beaten, level = Tally(11, 0, 0), Tally(0, 11, 0)
+    assert claims.rule(Tally(22, 11, 0), parts=[beaten, beaten, level]) == "inconclusive"
+
+
 def losing(entries, dataset="coco"):
     return Cell(
         table="t", dataset=dataset, loss="cider", method="ma_papsp", sp_vlm="e",
@@ -36,7 +41,7 @@ def losing(entries, dataset="coco"):
         (losing(15_000), {}, "not tested at this scale"),
         (losing(3_000_000), {}, "not supported"),
         (losing(15_000), {"reverse": True}, "supported"),
-        (losing(15_000, "pets"), {"task": "captioning"}, "not run"),
+        (losing(15_000, "pets"), {"tasks": ["captioning"]}, "not run"),
     ],
 )
 def test_a_claim_reads_the_rows_that_it_names(sample, cell, fields, verdict):

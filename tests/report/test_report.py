@@ -34,7 +34,12 @@ def test_sentences_follow_the_table(table, sample):
     assert "better on Pets; worse on Flowers-102. Unclear: 1 of 3" in findings.outcomes(
         table, sample
     )
-    assert "beats PAPSP in 1 of 3 comparisons and loses in 1" in findings.answer(table)
+    assert (
+        "2 of 3 comparisons.** It is clearly better in 1 and clearly worse in 1"
+        in findings.answer(table)
+    )
+    two_metrics = [gain(d, 1, 3, "gain") for d in "ab"] + [gain("a", -3, -1, "gain_in_aurc")]
+    assert "in 1 of 2 cases" in findings.agreement(to_frame(two_metrics), "under both")
     assert "| MA-PAPSP, in-domain memory | 1 | 1 | 1 | +4% |" in findings.headline(table)
     assert "no result" in findings.paper_claim(table)
 
