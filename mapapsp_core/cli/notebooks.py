@@ -94,7 +94,7 @@ def execute(notebook: Notebook, target: Path, values: dict[str, Any]) -> float:
             kernel_name="python3",
             progress_bar=False,
             request_save_on_cell_execute=False,
-            extra_arguments=["--IPKernelApp.log_level=ERROR"],
+            extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
         )
     except papermill.PapermillExecutionError as error:
         if notebook.optional and error.ename == NotComputedError.__name__:

@@ -104,8 +104,7 @@ def on_page(table: pd.DataFrame, name: str, profile: Profile) -> str:
             f"- {_KINDS[v.kind]}: **{v.verdict}**{f' ({_counts(v)})' if v.counts.total else ''}."
             for v in judge(claim, table, profile)
         ]
-        heading = f":::{{admonition}} Claim {claim.number}. {claim.text}"
-        blocks.append("\n".join([heading, *lines, ":::"]))
+        blocks.append("\n> ".join([f"> **Claim {claim.number}. {claim.text}**", "", *lines]))
     return "\n\n".join(blocks)
 
 
@@ -121,7 +120,7 @@ def overview(found: list[Verdict]) -> str:
         evidence = f"[{claim.source}]({claim.page}.ipynb). {claim.differs}"
         text = f"**{claim.number}.** {claim.text}<br><small>{evidence}</small>"
         lines.append(f"| {' | '.join([text, *cells])} |")
-    return "\n".join([":::{container} claims", *lines, ":::"])
+    return "\n".join(['<div class="claims">', "", *lines, "", "</div>"])
 
 
 def untested() -> str:

@@ -43,7 +43,7 @@ class HtmlTable:
         )
 
     def _section(self, name: str, rows: Iterable[Row]) -> str:
-        span = f' colspan="{len(self.header)}"'
+        span = f' colspan="{len(self.header)}" style="text-align: left"'
         lines = [f'<tr class="section">{_cell(name, "th", span)}</tr>'] if name else []
         for heading, *cells in rows:
             first = _cell(heading, "th", ' scope="row"')
