@@ -6,9 +6,9 @@ from pathlib import Path
 from mapapsp_core.data.manifests import Profile, choose
 from mapapsp_core.data.readers import READERS
 from mapapsp_core.data.readers.common import read_json
-from mapapsp_core.data.records import EVALUATION_ROLES, MEMORY_ROLES, Dataset
+from mapapsp_core.data.records import EVALUATION_ROLES, Dataset
 
-_LISTED_ROLES = (*EVALUATION_ROLES, *MEMORY_ROLES, "reserved")
+_LISTED_ROLES = (*EVALUATION_ROLES, "memory", "reserved")
 
 
 def load_dataset(profile: Profile, name: str, data: Path) -> Dataset:
@@ -30,15 +30,14 @@ def apply_split(dataset: Dataset, split: dict[str, list[str]]) -> Dataset:
     """Keep the images that `split` lists, in the roles that it gives them.
 
     A `reserved` image is dropped with its captions, because another data set is evaluated on it.
-    Unless the split has a `text_only` list, every unlisted training image gives the memory its
-    captions. Other unlisted images are dropped.
+    An unlisted training image keeps its captions for the memory; other unlisted ones are dropped.
     """
     roles = _roles_by_id(split)
     if unknown := sorted(roles.keys() - {picture.id for picture in dataset.pictures}):
         raise ValueError(f"{len(unknown)} images of the split are not in the data: {unknown[0]}")
     captioned = {caption.image_id for caption in dataset.captions}
     for picture in dataset.pictures:
-        if picture.role == "memory" and picture.id in captioned and "text_only" not in split:
+        if picture.role == "memory" and picture.id in captioned:
             roles.setdefault(picture.id, "text_only")
     kept = {id_ for id_, role in roles.items() if role != "reserved"}
     return replace(

@@ -105,8 +105,6 @@ def test_a_split_keeps_evaluated_and_reserved_captions_out_of_the_memory(tmp_pat
     )
     cut = apply_split(data, {"test": ["a"], "reserved": ["b"], "memory": ["c"]})
     assert [caption.text for caption in cut.memory_captions()] == ["c", "d"]
-    listed = apply_split(data, {"test": ["a"], "memory": ["c"], "text_only": ["b"]})
-    assert [caption.text for caption in listed.memory_captions()] == ["b", "c"]
     with pytest.raises(ValueError, match="lists a as both test and memory"):
         apply_split(data, {"test": ["a"], "memory": ["a"]})
     with pytest.raises(ValueError, match="not in the data: z"):

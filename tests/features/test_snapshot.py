@@ -15,6 +15,7 @@ from mapapsp_core.features.survey import survey_data
 from tests.support import need, need_negatives
 
 LEAST_COSINE = {16: 0.99999, 8: 0.9995, 4: 0.985}
+NOT_IN_THE_SNAPSHOT = {"flickr8k/captions"}  # as the README and the data page say
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +24,8 @@ def plans(real_data, sample):
     survey = survey_data(sample, real_data)
     assert not survey.unreadable
     specs = sample.datasets.values()
-    return [p for s in specs for p in plan_tables(s, survey.datasets[s.name], survey.digests)]
+    found = [p for s in specs for p in plan_tables(s, survey.datasets[s.name], survey.digests)]
+    return [plan for plan in found if plan.entry.name not in NOT_IN_THE_SNAPSHOT]
 
 
 def test_it_is_whole_and_within_its_budget(sample):
