@@ -45,7 +45,8 @@ def gains_figure(
     table: pd.DataFrame, profile: Profile, shown: Sequence[Series], area: str = "AURC"
 ) -> Figure | None:
     """Each series' area as a multiple of PAPSP's, with its interval and any printed gain."""
-    run = measured(table)[["dataset", "loss"]].drop_duplicates()
+    drawn = pd.concat([one.rows(measured(table), "gain") for one in shown]).sort_index()
+    run = drawn[["dataset", "loss"]].drop_duplicates()
     if run.empty:
         return None
     cells = own_cells(table).merge(run.assign(row=np.arange(len(run))))

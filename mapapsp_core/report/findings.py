@@ -42,7 +42,7 @@ def headline(table: pd.DataFrame) -> str:
 def answer(table: pd.DataFrame) -> str:
     """The main result in a few sentences of Markdown, one for each memory."""
     over_papsp, over_contrastive = verdicts(table), verdicts(table, "gain_over_contrastive")
-    lines = []
+    lines, columns = [], len(select(measured(table), method="papsp", metric="aurc"))
     for memory in memories(table):
         if len(rows := _of(over_papsp, "ma_papsp", memory)):
             counts, without = tally(rows), tally(_of(over_contrastive, "ma_papsp", memory))
@@ -51,6 +51,7 @@ def answer(table: pd.DataFrame) -> str:
                 f"{(rows['value'] > 0).sum()} of {len(rows)} comparisons.** It is clearly better "
                 f"in {counts.better} and clearly worse in {counts.worse}. Against the same score "
                 f"with no memory at all, those counts are {without.better} and {without.worse}."
+                + (f" Not run: {missing} more." if (missing := columns - len(rows)) > 0 else "")
             )
     return "\n".join(lines) or "MA-PAPSP was not run with these settings."
 
@@ -122,4 +123,4 @@ def _outcome(rows: pd.DataFrame, profile: Profile) -> str:
 
 
 def _percent(value: float) -> str:
-    return minus(f"{value:+.0f}%")
+    return minus(f"{value:+z.0f}%")

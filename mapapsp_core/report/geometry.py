@@ -85,7 +85,7 @@ def class_spread(table: pd.DataFrame) -> str:
     shares = table[table["metric"] == "class_share"].set_index(["method", "memory"])["value"]
     others, papsp = shares.drop(("papsp", "none")), shares["papsp", "none"]
     return (
-        f"**The class explains {papsp:.0%} of the variance of PAPSP's percentiles.** Of the "
-        f"{len(others)} other scores, {(others < papsp).sum()} bring that share down; they range "
-        f"from {others.min():.0%} to {others.max():.0%}."
+        f"**The class explains {papsp:.0%} of the variance of PAPSP's percentiles.** That share is "
+        f"lower for {(others < papsp).sum()} of the {len(others)} other scores, which range from "
+        f"{others.min():.0%} to {others.max():.0%}."
     )

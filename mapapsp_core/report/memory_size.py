@@ -29,7 +29,7 @@ def slope_table(table: pd.DataFrame, profile: Profile, memories: Sequence[str]) 
                     column_label(profile, str(dataset), str(loss)),
                     f"{sizes[0]:,} to {sizes[-1]:,}",
                     Figure(minus(f"{slope['value']:+.4f}"), interval),
-                    "no size tried" if first is None else f"{first:,}",
+                    "not reached" if first is None else f"{first:,}",
                 ])  # fmt: skip
     header = ["Data set", "Entries", "AURC per doubling", "Ahead of PAPSP from"]
     return HtmlTable("The effect of size, with 95% intervals.", header, sections)

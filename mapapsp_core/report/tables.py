@@ -43,7 +43,7 @@ def gain_table(table: pd.DataFrame, profile: Profile, metric: str = "gain") -> H
 
     def row(column: pd.DataFrame) -> Row:
         cells = [
-            _judged(_estimate(_find(column, one, metric), "{:+.0f}%"), column, one, metric)
+            _judged(_estimate(_find(column, one, metric), "{:+z.0f}%"), column, one, metric)
             for one in shown
         ]
         return cells + [_printed(_find(column, _PAPERS_METHOD, metric), "{:+.1f}%")] * over_papsp

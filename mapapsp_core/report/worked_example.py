@@ -27,7 +27,7 @@ def top_classes(example: Example, values: np.ndarray, heading: str) -> HtmlTable
     marks = {predicted: " (predicted)", example.true_class: " (true)"}
     order = np.argsort(-values).tolist()
     rows = [
-        [example.class_names[label] + marks.get(label, ""), f"{values[label]:.3f}"]
+        [example.class_names[label] + marks.get(label, ""), f"{values[label]:#.3g}"]
         for rank, label in enumerate(order)
         if rank < 3 or label in marks
     ]
