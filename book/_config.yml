@@ -13,7 +13,6 @@ launch_buttons:
 sphinx:
   extra_extensions: [mapapsp_core.report.sphinx_offline]
   config:
-    numfig: false # "Figure 1" always means the paper's
     myst_heading_anchors: 3
     html_context: {default_mode: auto}
     nb_render_markdown_format: myst
