@@ -8,6 +8,8 @@ from mapapsp_core.features.tables import StoreError, read_table, write_table
 from mapapsp_core.files import write_atomically
 
 BITS = {"classes": 16, "images": 8, "pairs": 8, "predictions": 8} | dict.fromkeys(BULK_KINDS, 4)
+# At 4 bits, this memory moved an AURC of the small VALSE set by more than the budget of 0.005.
+_BITS_BY_TABLE = {"coco/captions": 8}
 
 
 def write_snapshot(store: Path, snapshot: Path) -> list[Path]:
@@ -20,7 +22,8 @@ def write_snapshot(store: Path, snapshot: Path) -> list[Path]:
     for name in tables:
         table, target = read_table(store / name), snapshot / name
         if not target.exists() or read_table(target).provenance != table.provenance:
-            write_table(target, table, BITS[name.stem.split("-")[0]])
+            usual = BITS[name.stem.split("-")[0]]
+            write_table(target, table, _BITS_BY_TABLE.get(table.provenance["name"], usual))
             written.append(target)
     listing = "".join(f"{name.as_posix()}\n" for name in table_files(snapshot))
     write_atomically(snapshot / CONTENTS, listing.encode())
