@@ -8,8 +8,9 @@ from mapapsp_core.features.tables import StoreError, read_table, write_table
 from mapapsp_core.files import write_atomically
 
 BITS = {"classes": 16, "images": 8, "pairs": 8, "predictions": 8} | dict.fromkeys(BULK_KINDS, 4)
-# At 4 bits, this memory moved an AURC of the small VALSE set by more than the budget of 0.005.
-_BITS_BY_TABLE = {"coco/captions": 8}
+# VALSE relations is small and full of near ties. At the usual precision, these tables move its
+# AURC by more than the budget of 0.005.
+_BITS_BY_TABLE = {"coco/captions": 8, "valse_relations/images": 16, "valse_relations/pairs": 16}
 
 
 def write_snapshot(store: Path, snapshot: Path) -> list[Path]:
