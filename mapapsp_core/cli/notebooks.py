@@ -137,6 +137,9 @@ def _prepare_worker(threads: int, searches: str) -> None:
     os.environ[SHARED_SEARCHES] = searches
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(name, str(threads))
+    # glibc returns each large array to the system, and getting the pages back is slow.
+    os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(32 * 2**20))
+    os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(256 * 2**20))
 
 
 def execute(notebook: Notebook, target: Path, values: dict[str, Any]) -> None:

@@ -13,6 +13,7 @@ from mapapsp_core.files import bundled
 Task = Literal["captioning", "classification", "matching", "memory"]
 Purpose = Literal["main", "medical", "gallery", "memory"]
 NEGATIVE_RULES = ("all_nouns", "one_noun")
+_SAFE_LOADER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
 
 
 class _Part(BaseModel):
@@ -236,7 +237,7 @@ def _locate(kind: str, name: str, relative_to: Path) -> Path:
 
 def _parse(schema: type[M], path: Path) -> M:
     try:
-        fields = yaml.safe_load(path.read_bytes())
+        fields = yaml.load(path.read_bytes(), _SAFE_LOADER)
         if not isinstance(fields, dict):
             raise ValueError(f"{path} is not a valid manifest: expected `key: value` lines")
         return schema.model_validate({"name": path.stem, **fields})

@@ -11,18 +11,20 @@ from numpy.typing import ArrayLike, NDArray
 
 from mapapsp_core.files import digest, replacing
 from mapapsp_core.method.memory import Memory, Modality
-from mapapsp_core.method.search import Neighbours
+from mapapsp_core.method.search import Neighbours, best_of
 from mapapsp_core.method.shards import Keys
 from mapapsp_core.method.vectors import Vectors
 
 SHARED_SEARCHES = "MAPAPSP_SHARED_SEARCHES"  # the variable in which a build names a folder
-_WORTH_SAVING = 5_000_000  # products of a query and a key
+_WORTH_SAVING = 2_000_000  # products of a query and a key
 _DEPTH = 100  # neighbours kept for each query, unless more are asked for
 _DEEP = 400  # enough that a twentieth of a memory usually has its own 15 among them
 
 
 class CachingMemory(Memory):
     """Searches each distinct query once for all small K, and breaks ties by the entries' order."""
+
+    joins: tuple[int, ...] = ()  # the rows at which another source's entries begin
 
     @cached_property
     def _found(self) -> dict[tuple[object, ...], Neighbours]:
@@ -38,27 +40,32 @@ class CachingMemory(Memory):
             which, _ = pd.factorize(np.array([row.tobytes() for row in queries], dtype=object))
             _, firsts = np.unique(which, return_index=True)
             found = super()._nearest(queries[firsts], side, paired, depth, encoder)
-            rows = np.take_along_axis(found.rows, np.lexsort((found.rows, -found.similarities)), 1)
-            self._found[key] = Neighbours(rows[which], found.similarities[which])
+            found = best_of(found.rows, found.similarities, depth)
+            self._found[key] = Neighbours(found.rows[which], found.similarities[which])
         return Neighbours(self._found[key].rows[:, :k], self._found[key].similarities[:, :k])
 
     def _search(self, queries: Vectors, keys: Keys, k: int) -> Neighbours:
+        """Each source is searched apart, so that a mixed memory reuses the searches of both."""
+        if not self.joins or keys is not self._texts:
+            return self._shared_search(queries, np.asarray(keys), k)
+        parts = np.split(np.asarray(keys), self.joins)
+        found = [self._shared_search(queries, part, min(k, len(part))) for part in parts]
+        rows = [start + own.rows for start, own in zip((0, *self.joins), found, strict=True)]
+        return best_of(np.hstack(rows), np.hstack([own.similarities for own in found]), k)
+
+    def _shared_search(self, queries: Vectors, keys: Vectors, k: int) -> Neighbours:
         """Most notebooks of a build make the same large searches, so the first saves each."""
         folder = os.environ.get(SHARED_SEARCHES)
-        if (
-            not folder
-            or not isinstance(keys, np.ndarray)
-            or len(queries) * len(keys) < _WORTH_SAVING
-        ):
+        if not folder or len(queries) * len(keys) < _WORTH_SAVING:
             return super()._search(queries, keys, k)
-        contents = [hashlib.sha1(array.data).hexdigest() for array in (queries, keys)]
-        path = Path(folder, f"{digest([contents, k, self.backend])}.npz")
-        if not path.exists():
-            found = super()._search(queries, keys, k)
+        depth = max(k, min(_DEEP, len(keys)))
+        name = digest([_fingerprint(queries), _fingerprint(keys), depth, self.backend])
+        if not (path := Path(folder, f"{name}.npz")).exists():
+            found = super()._search(queries, keys, depth)
             with replacing(path) as file:
-                np.savez(file, rows=found.rows, similarities=found.similarities)
+                np.savez(file, **vars(best_of(found.rows, found.similarities, depth)))
         with np.load(path) as saved:
-            return Neighbours(**saved)
+            return Neighbours(saved["rows"][:, :k], saved["similarities"][:, :k])
 
 
 class SampledMemory(CachingMemory):
@@ -88,3 +95,9 @@ class SampledMemory(CachingMemory):
             rest = super()._nearest(np.asarray(queries)[~enough], side, paired, k, encoder)
             rows[~enough], similarities[~enough] = rest.rows, rest.similarities
         return Neighbours(rows, similarities)
+
+
+def _fingerprint(vectors: Vectors) -> str:
+    """A digest of each row's product with one random vector. Hashing every value is too slow."""
+    probe = np.random.default_rng(0).standard_normal(vectors.shape[1], np.float32)
+    return hashlib.sha256((vectors @ probe).tobytes()).hexdigest()

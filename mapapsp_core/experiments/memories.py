@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from mapapsp_core.data.manifests import DatasetSpec
 from mapapsp_core.data.overlap import check_no_overlap
@@ -23,7 +23,7 @@ _NO_IMAGE = -1
 class RetrievalSet:
     """A memory's entries, and the side of them that queries are compared with."""
 
-    entries: pd.DataFrame  # image_id, digest and label; `text` and `image` are rows of the arrays
+    entries: pd.DataFrame  # source, image_id and label; `text` and `image` are rows of the arrays
     texts: Vectors
     images: Vectors
     search: Modality
@@ -38,12 +38,13 @@ class RetrievalSet:
         image = self.entries["image"].to_numpy()
         rows = np.flatnonzero(image != _NO_IMAGE)
         memory = (SampledMemory if self.whole else CachingMemory)(
-            self.texts[self.entries["text"].to_numpy()],
-            self.images[image[rows]] if len(rows) else None,
+            _take(self.texts, self.entries["text"].to_numpy()),
+            _take(self.images, image[rows]) if len(rows) else None,
             image_rows=rows,
             encoder=self.encoder,
             backend=self.backend,
         )
+        memory.joins = tuple(np.flatnonzero(np.diff(self.entries["source"])) + 1)
         if self.whole and isinstance(memory, SampledMemory):
             memory.whole = self.whole.memory
             memory.positions = self.whole.entries.index.get_indexer(self.entries.index)
@@ -95,19 +96,19 @@ def load_memory(work: Workspace, benchmark: Benchmark, name: str) -> RetrievalSe
     frames: list[pd.DataFrame] = []
     texts: list[Vectors] = []
     images: list[Vectors] = []
-    for source in sources:
+    for number, source in enumerate(sources):
         rows, own_texts, own_images = _entries(work, source, benchmark)
         rows["text"] += sum(map(len, texts))
         rows["image"] = (rows["image"] + sum(map(len, images))).fillna(_NO_IMAGE).astype(np.intp)
-        frames.append(rows)
+        frames.append(rows.assign(source=number))
         texts.append(own_texts)
         images.append(own_images)
     entries = pd.concat(frames, ignore_index=True)
     check_no_overlap(_fingerprints(entries), _fingerprints(benchmark.items))
     return RetrievalSet(
         entries,
-        np.concatenate(texts),
-        np.concatenate(images),
+        _joined(texts),
+        _joined(images),
         search=usual_search(sources),
         stand_ins=tuple(source.memory_stand_in for source in sources if source.memory_stand_in),
         encoder=work.encoder.name,
@@ -137,6 +138,15 @@ def _entries(
     return entries, table.vectors["vector"], images.vectors["vector"]
 
 
+def _take(vectors: Vectors, rows: NDArray[np.intp]) -> Vectors:
+    """`vectors[rows]`, with no copy if that is all of them."""
+    return vectors if np.array_equal(rows, np.arange(len(vectors))) else vectors[rows]
+
+
+def _joined(parts: list[Vectors]) -> Vectors:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
 def _fingerprints(rows: pd.DataFrame) -> dict[str, str | None]:
-    pairs = zip(rows["image_id"].tolist(), rows["digest"].tolist(), strict=True)
-    return {id_: digest if isinstance(digest, str) else None for id_, digest in pairs}
+    digests = rows["digest"].to_numpy(object, na_value=None)
+    return dict(zip(rows["image_id"].to_numpy(object), digests, strict=True))

@@ -41,7 +41,7 @@ def _counts(work: Workspace, spec: DatasetSpec) -> dict[str, object]:
     names = (
         n for n in table_files(work.store.root) if n.parts[:2] == (work.encoder.name, spec.name)
     )
-    tables = {name.stem: read_table(work.store.root / name) for name in names}
+    tables = {name.stem: read_table(work.store.root / name, with_vectors=False) for name in names}
     roles = tables["images"].rows["role"].value_counts() if "images" in tables else pd.Series()
     return {
         "dataset": spec.name,

@@ -204,8 +204,8 @@ class _Scorer:
     def _memory(self, arm: Arm, draw: int) -> RetrievalSet:
         if (key := (arm.memory, arm.with_images)) not in self.memories:
             whole = load_memory(self.work, self.benchmark, arm.memory)
-            paired = whole.with_images()
-            self.memories[key] = paired if arm.with_images and len(paired.entries) else whole
+            paired = whole.with_images() if arm.with_images else whole
+            self.memories[key] = paired if len(paired.entries) else whole
         if arm.share is None:
             return self.memories[key]
         return self.memories[key].sample(arm.share, _generator(self.work.settings, draw))

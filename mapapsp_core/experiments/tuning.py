@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from mapapsp_core.experiments.benchmarks import Benchmark
@@ -33,6 +32,8 @@ def fit_head(images: Vectors, texts: Vectors, targets: np.ndarray, ridge: float)
 
     The loss is CLIP's image-to-text one, plus `ridge` times the squared size of W.
     """
+    from scipy.optimize import minimize  # slow to import, and only one notebook needs it
+
     own, size = (np.arange(len(images)), targets), images.shape[1]
 
     def loss_and_slope(flat: np.ndarray) -> tuple[float, np.ndarray]:

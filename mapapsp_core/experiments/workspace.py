@@ -54,15 +54,15 @@ class Workspace:
 
     def with_images(self, change: Callable[[Vectors], Vectors]) -> "Workspace":
         """The same workspace, with `change` applied to every image vector."""
-        other = self.with_encoder(self.encoder)
+        other = copy(self)
         other._change = change
         return other
 
     def table(self, entry: Entry) -> Table:
         """One verified table of the store."""
         if entry.name not in self._tables:
-            table = self.store.read(entry)
-            if self._change and entry.kind == "images":
-                table = replace(table, vectors={"vector": self._change(table.vectors["vector"])})
-            self._tables[entry.name] = table
-        return self._tables[entry.name]
+            self._tables[entry.name] = self.store.read(entry)
+        table = self._tables[entry.name]
+        if self._change and entry.kind == "images":
+            return replace(table, vectors={"vector": self._change(table.vectors["vector"])})
+        return table

@@ -30,7 +30,8 @@ class OutputCache:
         """The keys that no process has saved yet."""
         for name in set(os.listdir(self.folder)) - self._seen:
             if name.endswith(".parquet") and ".part" not in name:
-                self._file_of |= dict.fromkeys(read_table(self.folder / name).rows["key"], name)
+                saved = read_table(self.folder / name, with_vectors=False)
+                self._file_of |= dict.fromkeys(saved.rows["key"], name)
             self._seen.add(name)
         return [key for key in keys if key not in self._file_of]
 

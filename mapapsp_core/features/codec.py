@@ -12,10 +12,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Vectors = NDArray[np.float32]
+from mapapsp_core.method.shards import widened
+from mapapsp_core.method.vectors import Vectors
 
 # The step of the 16-level uniform quantizer with least error on a unit Gaussian (Max, 1960).
 _GAUSSIAN_STEP_4_BITS = 0.3352
+# For each byte, its two 4-bit codes less the middle.
+_CODE_PAIRS = np.stack(np.divmod(np.arange(256, dtype=np.float32), 16), axis=1) - np.float32(7.5)
+_ROWS_IN_CACHE = 128
 
 
 def encode(vectors: Vectors, bits: int) -> tuple[list[bytes], dict[str, Any]]:
@@ -42,17 +46,27 @@ def encode(vectors: Vectors, bits: int) -> tuple[list[bytes], dict[str, Any]]:
 
 def decode(rows: list[bytes], header: dict[str, Any]) -> Vectors:
     """Rebuild float32 unit vectors of shape (n, dimension)."""
-    raw, bits = np.frombuffer(b"".join(rows), np.uint8).reshape(len(rows), -1), header["bits"]
-    if bits == 16:
-        vectors = raw.view("<f2").astype(np.float32)
-    else:
-        step, codes = raw[:, :4].copy().view("<f4"), raw[:, 4:]
-        if bits == 4:
-            codes = np.stack([codes >> 4, codes & 15], axis=2).reshape(len(rows), -1)
-        standard = (codes[:, : header["dimension"]].astype(np.float32) - (2**bits - 1) / 2) * step
-        vectors = standard * _from_text(header["spread"]) + _from_text(header["mean"])
-    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    vectors = np.empty((len(rows), header["dimension"]), np.float32)
+    scale = [_from_text(header[name]) for name in ("spread", "mean") if name in header]
+    for start in range(0, len(rows), _ROWS_IN_CACHE):
+        some = rows[start : start + _ROWS_IN_CACHE]
+        raw = np.frombuffer(b"".join(some), np.uint8).reshape(len(some), -1)
+        block = _dequantized(raw, header["bits"], *scale) if scale else widened(raw.view("<f2"))
+        lengths = np.linalg.norm(block, axis=1, keepdims=True)
+        np.divide(block, lengths, out=vectors[start : start + len(some)])
     return vectors
+
+
+def _dequantized(raw: NDArray[np.uint8], bits: int, spread: Vectors, mean: Vectors) -> Vectors:
+    step, codes = raw[:, :4].copy().view("<f4"), raw[:, 4:]
+    if bits == 4:
+        values = _CODE_PAIRS.take(codes, axis=0).reshape(len(raw), -1)[:, : len(mean)]
+    else:
+        values = np.subtract(codes, 127.5, dtype=np.float32)
+    values *= step
+    values *= spread
+    values += mean
+    return values
 
 
 def _to_text(values: Vectors) -> str:

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mapapsp_core.features import codec
-from mapapsp_core.features.codec import Vectors
 from mapapsp_core.files import write_atomically
+from mapapsp_core.method.vectors import Vectors
 
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = 9_000_000
@@ -47,13 +47,14 @@ def write_table(path: Path, table: Table, bits: int = 16) -> None:
     _write_file(path, table, slice(size), bits, later)
 
 
-def read_table(path: Path) -> Table:
-    """Read and verify a table that `write_table` wrote."""
-    first, header = _read_file(path)
+def read_table(path: Path, *, with_vectors: bool = True) -> Table:
+    """Read and verify a table that `write_table` wrote. Most of the time goes on its vectors."""
+    first, header = _read_file(path, with_vectors)
     if not header["parts"]:
         return first
     later = [
-        _read_file(path.with_name(name), digest)[0] for name, digest in header["parts"].items()
+        _read_file(path.with_name(name), with_vectors, digest)[0]
+        for name, digest in header["parts"].items()
     ]
     parts = [first, *later]
     rows = pd.concat([part.rows for part in parts], ignore_index=True)
@@ -95,7 +96,9 @@ def _write_file(path: Path, table: Table, span: slice, bits: int, parts: dict[st
     return checksum.decode()
 
 
-def _read_file(path: Path, expected: str | None = None) -> tuple[Table, dict[str, Any]]:
+def _read_file(
+    path: Path, with_vectors: bool, expected: str | None = None
+) -> tuple[Table, dict[str, Any]]:
     if not path.is_file():
         raise StoreError(f"{path} is missing")
     content = path.read_bytes()
@@ -114,10 +117,14 @@ def _read_file(path: Path, expected: str | None = None) -> tuple[Table, dict[str
             f"{path} has format version {header['format_version']}, and this release reads "
             f"up to {FORMAT_VERSION}: upgrade mapapsp"
         )
-    columns = file.read(use_threads=False)
+    names = [
+        name for name in file.schema_arrow.names if with_vectors or name not in header["vectors"]
+    ]
+    columns = file.read(names, use_threads=False)
     vectors = {
-        name: codec.decode(columns[name].to_pylist(), how)
+        name: codec.decode(columns[name].to_numpy().tolist(), how)
         for name, how in header["vectors"].items()
+        if with_vectors
     }
     rows = columns.drop_columns(list(vectors)).to_pandas()
     bits = next((how["bits"] for how in header["vectors"].values()), None)
@@ -131,4 +138,4 @@ def _split_at_checksum(content: bytes) -> tuple[bytes, bytes, bytes]:
 
 
 def _checksum(before: bytes, after: bytes) -> bytes:
-    return hashlib.sha256(before + _BLANK_CHECKSUM + after).hexdigest().encode()
+    return hashlib.sha256(b"".join([before, _BLANK_CHECKSUM, after])).hexdigest().encode()

@@ -15,6 +15,7 @@ from mapapsp_core.method.vectors import Vectors
 
 _QUERY_BLOCK, _KEY_BLOCK, _KEY_BLOCK_ON_A_GPU = 1024, 4096, 65_536
 _KEYS_WORTH_THREADS = 65_536
+_QUERY_VALUES_FOR_FAISS = 128_000  # below this, faiss takes each query alone, ten times slower
 
 
 @dataclass(frozen=True)
@@ -28,15 +29,16 @@ class Neighbours:
 def nearest(queries: Vectors, keys: Keys, k: int, backend: str = "auto") -> Neighbours:
     """The `k` keys with the largest inner product for each query.
 
-    `backend` is `faiss`, `numpy`, `torch:DEVICE` or `auto`, which is faiss where that is safe.
-    faiss needs its keys in memory, so NumPy takes its place for keys on disk.
+    `backend` is `faiss`, `numpy`, `torch:DEVICE` or `auto`, which is faiss where that is safe and
+    there are many queries. NumPy takes faiss's place for keys on disk.
     """
     check_k(k, len(keys))
     if backend.startswith("torch:"):
         return _with_torch(queries, keys, k, backend.removeprefix("torch:"))
     if backend not in ("auto", "faiss", "numpy"):
         raise ValueError(f"backend must be auto, faiss, numpy or torch:DEVICE, not {backend!r}")
-    wants_faiss = backend == "faiss" or (backend == "auto" and faiss_is_safe())
+    suits_faiss = faiss_is_safe() and queries.size >= _QUERY_VALUES_FOR_FAISS
+    wants_faiss = backend == "faiss" or (backend == "auto" and suits_faiss)
     if wants_faiss and isinstance(keys, np.ndarray):
         import faiss
 

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
@@ -29,9 +28,8 @@ def risk_coverage_figure(curves: pd.DataFrame, profile: Profile, task: str) -> F
     for axes, ((dataset, loss, beta), panel) in zip(grid, groups, strict=True):
         for place, (names, line) in enumerate(panel.groupby(["method", "memory"], sort=False)):
             method, memory = map(str, names)
-            look = style.look(method, memory, place) | {"marker": "", "legend": False}
-            label = method_label(method, memory)
-            sns.lineplot(line, x="coverage", y="risk", estimator=None, ax=axes, label=label, **look)
+            look = style.look(method, memory, place) | {"marker": ""}
+            axes.plot(line["coverage"], line["risk"], label=method_label(method, memory), **look)
         # A handful of items sets the risk near zero coverage, so it does not set the scale.
         top = max(panel.loc[panel["coverage"] >= 0.05, "risk"].max() * 1.15, 0.01)
         axes.set(xlim=(0, 1), ylim=(-top / 40, top), xlabel="Coverage", ylabel="Risk")

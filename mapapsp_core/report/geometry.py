@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.figure import Figure
 
 from mapapsp_core.data.manifests import Profile
@@ -63,7 +62,7 @@ def class_spread_figure(answers: pd.DataFrame) -> Figure:
         medians = rows.groupby("label")["percentile"].median().sort_values()
         x = rows["label"].map({label: rank for rank, label in enumerate(medians.index)})
         colour = style.look(method, memory, place)["color"]
-        sns.scatterplot(x=x, y=rows["percentile"], color=colour, s=7, alpha=0.5, lw=0, ax=axes)
+        axes.scatter(x, rows["percentile"], color=colour, s=7, alpha=0.5, lw=0)
         axes.plot(medians.to_numpy(), color=style.BLACK, linewidth=1)
         axes.set(xticks=[], ylim=(-3, 103), xlabel="Classes, by median", ylabel="Percentile")
         axes.set_title(method_label(method, memory), weight="bold", fontsize=10)

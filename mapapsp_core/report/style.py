@@ -4,12 +4,23 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-import seaborn as sns
 from matplotlib import pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 WIDTH = 6.8  # inches
+_THEME = {
+    "figure.dpi": 150,
+    "font.family": "DejaVu Sans",  # Matplotlib's own, so that labels fit on every system
+    "font.size": 11.4,
+    "axes.titlesize": 11.4,
+    "axes.linewidth": 1.25,
+    "grid.color": "#e8e8e8",
+    "patch.edgecolor": "white",
+    "patch.force_edgecolor": True,
+    "text.parse_math": False,  # names from manifests are never read as formulas
+    **dict.fromkeys(["legend.fontsize", "xtick.labelsize", "ytick.labelsize"], 10.45),
+}
 
 # Okabe and Ito's colours, which stay distinct with colour blindness.
 BLACK, GREY, GREEN = "#000000", "#999999", "#009E73"
@@ -42,9 +53,7 @@ def panels(
     count: int, height: float, columns: int = 2, extra: float = 0.7
 ) -> tuple[Figure, list[Axes]]:
     """A figure of `count` panels, each `height` inches high. It shows only when it is returned."""
-    # Names from manifests are never read as formulas.
-    rc = {"figure.dpi": 150, "text.parse_math": False, "grid.color": "#e8e8e8"}
-    sns.set_theme(style="whitegrid", font_scale=0.95, rc=rc)
+    plt.style.use(["seaborn-v0_8-whitegrid", _THEME])
     rows = -(-count // columns)
     figure = plt.figure(figsize=(WIDTH, height * rows + extra), layout="constrained")
     plt.close(figure)

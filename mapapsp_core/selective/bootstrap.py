@@ -13,7 +13,8 @@ from mapapsp_core.selective.curves import Floats, augrc, aurc, checked, ranking
 Name = TypeVar("Name")
 
 METRICS = {"aurc": aurc, "augrc": augrc}
-_BLOCK_VALUES = 40_000  # resamples are taken in blocks that fit a CPU's cache
+_BLOCK_VALUES = 30_000  # resamples are taken in blocks that fit a CPU's cache
+_ALMOST_NOTHING = 1e-300
 
 
 @dataclass(frozen=True)
@@ -100,9 +101,10 @@ def bootstrap_areas(
         raise ValueError("the bootstrap needs at least one method and one resample")
     ranked = {name: _Ranked(*checked(column, losses)) for name, column in scores.items()}
     blocks: dict[Name, list[list[Floats]]] = {name: [] for name in scores}
+    room = _Room(np.size(losses))
     for counts in resample_counts(np.size(losses), groups, resamples, seed):
         for name, own in ranked.items():
-            blocks[name].append(own.areas(counts, metrics))
+            blocks[name].append(own.areas(counts, metrics, room))
     return {
         metric: {
             name: Estimate(METRICS[metric](column, losses), np.hstack(blocks[name])[row])
@@ -120,13 +122,26 @@ def resample_counts(
     if labels.shape != (n,):
         raise ValueError(f"lengths differ: {n} losses and groups of shape {labels.shape}")
     distinct, group_of = np.unique(labels, return_inverse=True)
-    rng, block, size = np.random.default_rng(seed), max(1, _BLOCK_VALUES // n), len(distinct)
+    rng, block, size = np.random.default_rng(seed), _block_rows(n), len(distinct)
     for start in range(0, resamples, block):
         draws = rng.integers(size, size=(min(block, resamples - start), size))
         counts = np.empty(draws.shape)
         for row, draw in zip(counts, draws, strict=True):
             row[:] = np.bincount(draw, minlength=size)
         yield counts if groups is None else counts.take(group_of, axis=1)
+
+
+def _block_rows(n: int) -> int:
+    return max(1, _BLOCK_VALUES // n)
+
+
+class _Room:
+    """Arrays that every block reuses. Asking the system for new ones costs as much as the sums."""
+
+    def __init__(self, n: int) -> None:
+        shape = _block_rows(n), n
+        self.drawn, self.risk = np.empty(shape), np.empty(shape)
+        self.totals = np.empty(shape, complex)
 
 
 class _Ranked:
@@ -136,24 +151,30 @@ class _Ranked:
         self.order, self.ends = ranking(scores)
         self.losses = losses[self.order]
 
-    def areas(self, counts: Floats, metrics: Sequence[str]) -> list[Floats]:
+    def areas(self, counts: Floats, metrics: Sequence[str], room: _Room) -> list[Floats]:
         """Each metric, for each row of `counts`."""
-        drawn = counts.take(self.order, axis=1)
-        total_loss = np.cumsum(drawn * self.losses, axis=1)
-        accepted = np.cumsum(drawn, axis=1)
+        drawn = counts.take(self.order, axis=1, out=room.drawn[: len(counts)], mode="clip")
+        # One complex running sum takes the time of one real one, and holds both of ours.
+        totals = room.totals[: len(counts)]
+        totals.real = drawn
+        np.multiply(drawn, self.losses, out=totals.imag)
+        totals[:, 0] += _ALMOST_NOTHING  # so that the risk of no items is 0, and not 0 / 0
+        np.cumsum(totals, axis=1, out=totals)
         if len(self.ends) < len(self.order):  # tied items are accepted together
-            accepted, total_loss = (total.take(self.ends, 1) for total in (accepted, total_loss))
-            drawn = np.diff(accepted, prepend=0)
-        return [_area_of_resamples(drawn, accepted, total_loss, metric) for metric in metrics]
+            totals = totals.take(self.ends, axis=1)
+            drawn = np.diff(totals.real, prepend=_ALMOST_NOTHING)
+        accepted, total_loss, n = totals.real, totals.imag, totals.real[:, -1]
+        found = {}
+        if "augrc" in metrics:
+            found["augrc"] = _trapezoids(drawn, total_loss) / (n * n)
+        if "aurc" in metrics:
+            risk = np.divide(total_loss, accepted, out=room.risk[: len(n), : len(self.ends)])
+            # The top items may not have been drawn: the curve starts level, at the first that was.
+            first = np.arange(len(n)), (drawn > 0).argmax(axis=1)
+            found["aurc"] = (_trapezoids(drawn, risk) + drawn[first] * risk[first] / 2) / n
+        return [found[metric] for metric in metrics]
 
 
-def _area_of_resamples(drawn: Floats, accepted: Floats, total_loss: Floats, metric: str) -> Floats:
-    """Trapezoids of width `drawn` for each row of running totals."""
-    n = accepted[:, -1]
-    height = total_loss if metric == "augrc" else total_loss / np.maximum(accepted, 1)
-    sides = np.vecdot(drawn, height) + np.vecdot(drawn[:, 1:], height[:, :-1])
-    if metric == "augrc":
-        return np.asarray(sides / (2 * n * n))
-    # The top items may not have been drawn: the curve starts level, at the first one that was.
-    first = np.arange(len(n)), (drawn > 0).argmax(axis=1)
-    return np.asarray((sides + drawn[first] * height[first]) / (2 * n))
+def _trapezoids(widths: Floats, heights: Floats) -> Floats:
+    """For each row, the area under a line that starts at 0."""
+    return np.asarray(np.vecdot(widths, heights) + np.vecdot(widths[:, 1:], heights[:, :-1])) / 2

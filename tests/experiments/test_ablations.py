@@ -5,7 +5,7 @@ from scipy.stats import f_oneway
 from mapapsp_core import Memory, aurc
 from mapapsp_core.experiments import geometry
 from mapapsp_core.experiments.benchmarks import Loss, hold_out_classes, load_benchmark
-from mapapsp_core.experiments.caching_memory import CachingMemory
+from mapapsp_core.experiments.caching_memory import SHARED_SEARCHES, CachingMemory
 from mapapsp_core.experiments.main_results import score_all, table_2
 from mapapsp_core.experiments.memories import load_memory
 from mapapsp_core.experiments.memory_size import table_c2
@@ -131,3 +131,17 @@ def test_a_reference_score_pairs_an_image_with_its_own_captions(snapshot):
     image, texts = (t.vectors["vector"][t.rows["image_id"] == image_id] for t in (images, captions))
     found = scores.loc[scores["image_id"] == image_id, "score"].to_numpy()
     assert found == pytest.approx(texts @ image[0], abs=1e-6)
+
+
+def test_a_mixed_memory_reuses_the_saved_search_of_a_source(tmp_path, monkeypatch):
+    rng = np.random.default_rng(0)
+    queries, texts = rng.normal(size=(1000, 24)), rng.normal(size=(5003, 24))
+    monkeypatch.setenv(SHARED_SEARCHES, str(tmp_path))
+    CachingMemory(texts[:2000], encoder="e").neighbours(queries, 3, encoder="e")
+    mixed = CachingMemory(texts, encoder="e")
+    mixed.joins = (2000, 5000)  # the last source is smaller than K
+    ours, expected = (
+        memory.neighbours(queries, 7, encoder="e") for memory in (mixed, Memory(texts, encoder="e"))
+    )
+    assert (ours.rows == expected.rows).all()
+    assert len(list(tmp_path.iterdir())) == 2
