@@ -25,8 +25,7 @@ def calibrate(risk: float, delta: float, out: Path | None, as_json: bool, **read
     """Find the most lenient threshold with a guaranteed risk, from a FILE of scores and losses."""
     from mapapsp_core.scoring.thresholds import threshold_json
 
-    if out and out.resolve() == reading["source"].resolve():
-        raise ValueError("--out would overwrite FILE")
+    options.check_not_an_input(out, reading["source"])
     table = read_and_report(reading)
     if len(table.scorers) > 1:
         raise ValueError(f"the file mixes the scores of {len(table.scorers)} scorers: keep one")

@@ -79,3 +79,9 @@ def chosen_cluster(ray: str | None, workers: int | None, device: str) -> Cluster
     if workers and not ray:
         raise click.UsageError("--workers needs --ray")
     return Cluster(ray, workers, use_gpus=device != "cpu") if ray else None
+
+
+def check_not_an_input(out: Path | None, *inputs: Path | None) -> None:
+    """Refuse an --out that is one of the inputs, under any of its names."""
+    if out and out.exists() and any(out.samefile(path) for path in inputs if path):
+        raise ValueError(f"--out would overwrite {out}, which is an input")

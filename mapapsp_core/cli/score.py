@@ -42,8 +42,7 @@ def score(
     layout = {name: settings.pop(name) for name in ("images", "image_column", "prediction_column")}
     scorer = Scorer(**{name: value for name, value in settings.items() if value is not None})
     if out:
-        if out.resolve() in (path.resolve() for path in (file, threshold) if path):
-            raise ValueError(f"--out would overwrite {out}, which is an input")
+        options.check_not_an_input(out, file, threshold, settings["classes"])
         check_output(out)
         write_user_table(scored := scorer.score(file, threshold=threshold, **layout), out)
         for problem in filter(None, scored["problem"]):

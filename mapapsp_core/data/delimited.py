@@ -26,7 +26,7 @@ def read_delimited(text: str, expected: Sequence[str]) -> UserTable:
     _, header = next(lines, (0, []))
     # Two files that were joined together repeat their header.
     rows = [_row(line, cells, len(header), delimiter) for line, cells in lines if cells != header]
-    return UserTable([*map(_unescaped, header)], rows)
+    return UserTable([*map(unescaped, header)], rows)
 
 
 def escaped(text: str) -> str:
@@ -34,12 +34,13 @@ def escaped(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
-def _unescaped(text: str) -> str:
+def unescaped(text: str) -> str:
+    """The inverse of `escaped`."""
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 
 def _row(line: int, cells: list[str], width: int, delimiter: str) -> Row:
-    cells, fault = [*map(_unescaped, cells)], ""
+    cells, fault = [*map(unescaped, cells)], ""
     if any(cells[width:]):
         advice = f"a value that contains {delimiter!r} needs quotes"
         fault = f"has {len(cells)} cells and the header has {width}; {advice}" * (width > 1)

@@ -34,6 +34,7 @@ def figure_2(work: Workspace, references: pd.DataFrame) -> pd.DataFrame:
     cells = []
     for dataset, rows in references.groupby("dataset", sort=False):
         within = np.sqrt(rows.groupby("image_id")["score"].var().mean())
+        notes = [*filter(None, [work.profile.dataset(str(dataset)).stand_in])]
         cell = Cell(
             table="figure_2",
             dataset=str(dataset),
@@ -41,10 +42,8 @@ def figure_2(work: Workspace, references: pd.DataFrame) -> pd.DataFrame:
             method="papsp",
             sp_vlm=work.encoder.name,
             n=rows["image_id"].nunique(),
-            status="stand_in"
-            if (note := work.profile.dataset(str(dataset)).stand_in)
-            else "measured",
-            note=note or "",
+            status=status_of(notes),
+            note="; ".join(notes),
         )
         spreads = {"sd_within_image": within, "sd_overall": rows["score"].std()}
         cells += [replace(cell, metric=name, value=value) for name, value in spreads.items()]

@@ -10,11 +10,11 @@ from urllib.parse import quote, unquote
 import numpy as np
 import pandas as pd
 
+from mapapsp_core.data.delimited import escaped, unescaped
 from mapapsp_core.experiments.settings import Settings
 from mapapsp_core.files import write_atomically
 
 FORMAT_VERSION = 1
-_FORMULA = r"^'*[=+\-@\t\r]"  # text that a spreadsheet would run
 _LOCAL_SETTINGS = {
     "results",
     "store",
@@ -99,9 +99,7 @@ def setting_values(table: pd.DataFrame, name: str) -> "pd.Series[str]":
 
 def save_results(table: pd.DataFrame, name: str, settings: Settings) -> None:
     """Write `name.csv`, and beside it `name.json` with the format's version and the settings."""
-    safe = table.replace(
-        {column: {f"({_FORMULA})": r"'\1"} for column in _TEXT_COLUMNS}, regex=True
-    )
+    safe = table.assign(**{c: table[c].map(escaped, na_action="ignore") for c in _TEXT_COLUMNS})
     text = safe.to_csv(index=False, float_format="%.6g", lineterminator="\n")
     save_json(name, settings)
     write_atomically(settings.results / f"{name}.csv", text.encode())
@@ -125,6 +123,5 @@ def load_results(folder: Path, name: str) -> tuple[pd.DataFrame, Settings]:
         raise ValueError(f"{path} has format version {about['format_version']}: upgrade mapapsp")
     table = pd.read_csv(path, dtype=_TYPES, keep_default_na=False, na_values=[""])
     for column in _TEXT_COLUMNS:
-        text = table[column].fillna("")
-        table[column] = text.str.replace(f"^'({_FORMULA[1:]})", r"\1", regex=True)
+        table[column] = table[column].fillna("").map(unescaped).astype("str")
     return table, Settings.parse(about["settings"])

@@ -11,10 +11,10 @@ import numpy as np
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from mapapsp_core.data.manifests import Task
+from mapapsp_core.method.scores import USUAL_K
 
 T = TypeVar("T")
 
-_K_FOR_CLASSIFICATION, _K_OTHERWISE = 5, 15
 _PLAIN_VALUE = (str, Number, Path, list, tuple, range, np.ndarray, type(None))
 
 
@@ -126,7 +126,7 @@ class Settings(BaseModel):
 
     def k_for(self, task: Task) -> int:
         """K as set, or else the values behind the paper's Table 2."""
-        return self.K or (_K_FOR_CLASSIFICATION if task == "classification" else _K_OTHERWISE)
+        return self.K or USUAL_K[task]
 
 
 def assigned_names(source: str) -> set[str]:

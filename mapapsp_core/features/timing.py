@@ -18,13 +18,13 @@ from mapapsp_core.features.store import Store
 from mapapsp_core.files import write_atomically
 from mapapsp_core.method.memory import Memory
 from mapapsp_core.method.rewriting import rewritten_negatives
+from mapapsp_core.method.scores import USUAL_K
 from mapapsp_core.models.zoo import Zoo
 
 if TYPE_CHECKING:
     from mapapsp_core.models.encoders import Encoder
 
 FORMAT_VERSION = 1
-_K = 15
 
 
 @dataclass(frozen=True)
@@ -40,11 +40,11 @@ def time_stages(
     profile: Profile, claims: Sequence[Claim], encoder: "Encoder", memory: Memory, zoo: Zoo
 ) -> Timings:
     """The first claim only warms the models up."""
-    clock = _Clock(zoo.device)
+    clock, k = _Clock(zoo.device), USUAL_K["captioning"]
     for claim in claims:
         image = clock.time("image", partial(_embed_file, encoder, claim.image))
         clock.time("text", partial(encoder.embed_texts, [claim.text]))
-        clock.time("proxy", partial(memory.proxy, image, _K, encoder=memory.encoder))
+        clock.time("proxy", partial(memory.proxy, image, k, encoder=memory.encoder))
     predictors = (p for spec in profile.datasets.values() for p in spec.predictors.values())
     for kind in dict.fromkeys(kind for predictor in predictors for kind in predictor.negatives):
         zoo.keep_only([])

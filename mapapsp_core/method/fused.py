@@ -37,11 +37,14 @@ class FusedScore:
     _discriminants: dict[bytes, "_Discriminant"] = field(default_factory=dict, init=False)
 
     def __call__(self, predictions: Predictions) -> Floats:
-        direct, evidence = self.parts(predictions)
+        return self.combined(*self.parts(predictions), predictions.chosen)
+
+    def combined(self, direct: Floats, evidence: Floats, chosen: NDArray[np.intp]) -> Floats:
+        """The scores that these `parts` give."""
         fused = direct + self.strength * evidence
         if self.task == "captioning":
             return fused[:, 0]
-        return contrastive_log_odds(fused, predictions.chosen, _TEMPERATURE)
+        return contrastive_log_odds(fused, chosen, _TEMPERATURE)
 
     def parts(self, predictions: Predictions) -> tuple[Floats, Floats]:
         """Each candidate's cosine with the image, and the memory's term for it. Both (n, c).
@@ -58,12 +61,10 @@ class FusedScore:
         return cosines(predictions.images, candidates), WEIGHTS[self.task] * evidence
 
     def neighbours(self, predictions: Predictions) -> tuple[Neighbours, Floats]:
-        """The entries behind each prediction's term, and their weights. Classes have none."""
-        if self.task != "captioning":
+        """The entries behind each caption's or chosen sentence's term, and their weights."""
+        if self.task == "matching":
             found = self._nearest(predictions.texts, _NEAREST, predictions.encoder)
-            kept = slice(None if self.task == "matching" else 0)
-            equal = np.full(found.rows.shape, 1 / found.rows.shape[1])
-            return Neighbours(found.rows[:, kept], found.similarities[:, kept]), equal[:, kept]
+            return found, np.full(found.rows.shape, 1 / found.rows.shape[1])
         found = self._nearest(predictions.images, _VOTERS, predictions.encoder)
         return found, softmax(found.similarities.astype(np.float64) / _TEMPERATURE, axis=1)
 

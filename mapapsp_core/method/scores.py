@@ -11,6 +11,7 @@ from mapapsp_core.method.vectors import Vectors, check_dimensions, unit
 
 Floats = NDArray[np.float64]
 
+USUAL_K = {"captioning": 15, "classification": 5, "matching": 15}  # behind the paper's Table 2
 # Table 1: what the query is, and which side of its neighbours is averaged into the proxy.
 VARIANTS: dict[str, tuple[Modality, Modality]] = {
     "i2tr": ("image", "text"),

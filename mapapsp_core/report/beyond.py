@@ -10,6 +10,7 @@ from mapapsp_core.data.manifests import Profile
 from mapapsp_core.experiments.ratings import CLIPSCORE_TAU_C
 from mapapsp_core.experiments.results import select
 from mapapsp_core.report import style
+from mapapsp_core.report.figures import draw_estimates
 from mapapsp_core.report.html import Figure, HtmlTable, Row
 from mapapsp_core.report.labels import as_text, column_label, listing, memory_label, minus
 from mapapsp_core.report.series import PAPSP, Series, measured
@@ -87,9 +88,7 @@ def agreement_figure(table: pd.DataFrame, shown: Sequence[Series]) -> Plot:
     axes.axvline(CLIPSCORE_TAU_C, color=style.GREY, linestyle=":", label="CLIPScore, as published")
     for row, one in enumerate(shown):
         look = style.look(one.where["method"], one.where["memory"])
-        for cell in one.rows(table, "tau_c").itertuples():
-            axes.hlines(row, cell.ci_low, cell.ci_high, color=look["color"])
-            axes.plot(cell.value, row, ms=5, **look)
+        draw_estimates(axes, one.rows(table, "tau_c"), row, look)
     style.name_rows(axes, [one.name for one in shown])
     axes.set_xlabel("Kendall's tau-c (higher is better)")
     style.add_legend(figure, [axes])

@@ -104,9 +104,7 @@ def ranking_figure(table: pd.DataFrame, profile: Profile, shown: Sequence[Series
         for row, one in enumerate(shown):
             ours = one.where["method"] in ("papsp", "contrastive", "ma_papsp")
             look = style.look(one.where["method"], one.where["memory"]) if ours else style.OTHER
-            for cell in one.rows(panel, "aurc").itertuples():
-                axes.hlines(row, cell.ci_low, cell.ci_high, color=look["color"])
-                axes.plot(cell.value, row, ms=5, **look)
+            draw_estimates(axes, one.rows(panel, "aurc"), row, look)
         style.name_rows(axes, [one.name if number % 2 == 0 else "" for one in shown])
         axes.set_xlabel("AURC")
         axes.set_title(column_label(profile, str(dataset), str(loss)), weight="bold")
@@ -133,6 +131,13 @@ def sweep_figure(
         axes.set_title(column_label(profile, str(dataset), str(loss)), weight="bold")
     style.add_legend(figure, grid)
     return figure
+
+
+def draw_estimates(axes: Axes, cells: pd.DataFrame, row: int, look: dict[str, Any]) -> None:
+    """Each cell's value as a point on one row, with a bar for its interval."""
+    for cell in cells.itertuples():
+        axes.hlines(row, cell.ci_low, cell.ci_high, color=look["color"])
+        axes.plot(cell.value, row, ms=5, **look)
 
 
 def _sweep_line(

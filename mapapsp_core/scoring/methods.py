@@ -13,7 +13,6 @@ from mapapsp_core.method.search import Neighbours
 from mapapsp_core.scoring.items import Item
 from mapapsp_core.scoring.memories import NamedMemory
 
-TASKS = {"captioning": 15, "classification": 5, "matching": 15}  # and the usual K of each
 # Whether each uses the memory, and whether it is a softmax over alternatives.
 METHODS = {
     "fused": (True, False),
@@ -62,35 +61,27 @@ class Method:
 
     def scores(self, predictions: Predictions, memory: Memory | None) -> Floats:
         """A score for each prediction. `memory` is None if the method needs none."""
-        if memory and self.name == "fused":
-            return self._fusion(memory)(predictions)
-        similarities = self._similarities(predictions, memory)
-        if self._contrasts:
-            return contrastive_log_odds(similarities, predictions.chosen, self.temperature)
-        return np.asarray(similarities[np.arange(len(similarities)), predictions.chosen])
+        return self._combined(self._parts(predictions, memory), predictions)
 
     def explain(
         self, one: Predictions, texts: list[str], named: NamedMemory | None
     ) -> dict[str, Any]:
         """The parts of one prediction's score. `texts` are its candidates."""
-        memory, direct = named.memory if named else None, cosines(one.images, one.candidates)[0]
-        columns = {"cosine": direct}
-        if memory and self.name == "fused":
-            columns["memory_term"] = self._fusion(memory).parts(one)[1][0]
-        elif memory:
-            columns["proxy_cosine"] = self._similarities(one, memory)[0]
+        parts = self._parts(one, named.memory if named else None)
         candidates = [
-            {"text": texts[n], **{name: float(column[n]) for name, column in columns.items()}}
-            for n in dict.fromkeys([one.chosen[0], *np.argsort(-direct)])
+            {"text": texts[n], **{name: float(part[0, n]) for name, part in parts.items()}}
+            for n in dict.fromkeys([one.chosen[0], *np.argsort(-parts["cosine"][0])])
         ]
         return {
-            "score": float(self.scores(one, memory)[0]),
+            "score": float(self._combined(parts, one)[0]),
             "prediction": candidates[0],
             "negatives": candidates[1 : _SHOWN + 1],
             "neighbours": self._neighbours(one, named) if named else [],
         }
 
     def _neighbours(self, one: Predictions, named: NamedMemory) -> list[dict[str, Any]]:
+        if (self.name, self.task) == ("fused", "classification"):
+            return []  # every image of a class counts, and none as a neighbour
         found, weights = self._weighted(one, named.memory)
         shown = found.rows[0, :_SHOWN]
         return [
@@ -108,11 +99,24 @@ class Method:
         )
         return found, proxy_weights(found.similarities)
 
-    def _similarities(self, of: Predictions, memory: Memory | None) -> Floats:
-        if memory is None:
-            return cosines(of.images, of.candidates)
-        proxies = memory.proxy(of.images, self.k, encoder=of.encoder, search=self._side(memory))
-        return cosines(proxies, of.candidates)
+    def _parts(self, of: Predictions, memory: Memory | None) -> dict[str, Floats]:
+        """What the score is made of, with a column for each candidate."""
+        if memory and self.name == "fused":
+            direct, term = self._fusion(memory).parts(of)
+            return {"cosine": direct, "memory_term": term}
+        parts = {"cosine": cosines(of.images, of.candidates)}
+        if memory:
+            proxies = memory.proxy(of.images, self.k, encoder=of.encoder, search=self._side(memory))
+            parts["proxy_cosine"] = cosines(proxies, of.candidates)
+        return parts
+
+    def _combined(self, parts: dict[str, Floats], of: Predictions) -> Floats:
+        if self._fused:
+            return self._fused.combined(parts["cosine"], parts["memory_term"], of.chosen)
+        similarities = parts.get("proxy_cosine", parts["cosine"])
+        if self._contrasts:
+            return contrastive_log_odds(similarities, of.chosen, self.temperature)
+        return np.asarray(similarities[np.arange(len(similarities)), of.chosen])
 
     def _side(self, memory: Memory) -> Modality:
         return "image" if self.task == "classification" and memory.has_images else "text"

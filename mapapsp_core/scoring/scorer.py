@@ -18,6 +18,7 @@ from mapapsp_core.files import digest
 from mapapsp_core.method.fused import labelled_images
 from mapapsp_core.method.memory import Memory
 from mapapsp_core.method.memory_folder import MANIFEST
+from mapapsp_core.method.scores import USUAL_K
 from mapapsp_core.method.vectors import Vectors
 from mapapsp_core.scoring.classes import DEFAULT_PROMPT, class_sentence, read_classes
 from mapapsp_core.scoring.embedding import Embedded
@@ -28,7 +29,7 @@ from mapapsp_core.scoring.memories import (
     find_encoder,
     snapshot_memory,
 )
-from mapapsp_core.scoring.methods import METHODS, TASKS, Method
+from mapapsp_core.scoring.methods import METHODS, Method
 from mapapsp_core.scoring.thresholds import load_threshold
 
 if TYPE_CHECKING:
@@ -69,7 +70,7 @@ class Scorer:
     ) -> None:
         self._classes = [] if classes is None else read_classes(classes)
         task = task or ("classification" if self._classes else "captioning")
-        usual_k = choose(TASKS, task, "task")
+        usual_k = choose(USUAL_K, task, "task")
         if (task == "classification") != bool(self._classes):
             raise ValueError("classification needs its classes, and no other task takes any")
         self._sentences = [class_sentence(prompt, name) for name in self._classes]
