@@ -22,7 +22,7 @@
   page: components
   result: table_6
   metric: gain_over_contrastive
-  differs: That softmax may be a stronger baseline than the paper's.
+  differs: The contrastive step alone may be a stronger baseline than the paper's.
 - text: A memory from the wrong domain does worse.
   source: Table 3
   page: retrieval_sets
@@ -37,7 +37,7 @@
   tasks: [captioning]
   kinds: [generic]
   differs: The paper's generic memory is far the larger of the two, and ours is not.
-- text: Mixing a generic memory into an in-domain one helps.
+- text: In captioning and matching, mixing a generic memory into an in-domain one helps.
   source: Table 3
   page: retrieval_sets
   result: table_3
@@ -45,7 +45,7 @@
   memory: mixed
   kinds: [generic]
   tasks: [captioning, matching]
-  differs: Not in classification, where mixing also changes how we search.
+  differs: We leave out classification, where mixing also changes how we search.
 - text: A larger memory is better in captioning.
   source: Table C.2
   page: memory_size
@@ -58,8 +58,8 @@
   page: neighbours
   result: table_c1
   metric: gain_over_nearest
-  differs: The paper's best K against a single neighbour.
-- text: i2tr is the best of the four variants.
+  differs: The paper's best number of them against a single neighbour.
+- text: Of the four variants, image-to-text retrieval (i2tr) is the best.
   source: Table C.3
   page: variants
   result: table_c3
@@ -68,7 +68,7 @@
   each: variant
   kinds: [in_domain]
   differs: Two variants need images, and our generic memory has none.
-- text: The gain holds under AUGRC.
+- text: The gain holds under another metric, AUGRC.
   source: Table B.6
   page: augrc
   result: table_b6
@@ -97,7 +97,7 @@
   page: medical
   result: table_5
   kinds: [in_domain]
-  differs: Two open X-ray sets, and a classifier in place of a captioner.
+  differs: Two open X-ray sets, and a classifier that was never trained on X-rays in place of a captioner. A labelled memory can then do the classifying itself.
 - text: Negatives made by rules are about as good as a language model's.
   source: Table C.4
   page: negatives
@@ -119,11 +119,11 @@
   metric: gain_over_baseline
   each: baseline
   differs: Small models stand in for the baselines' own, which favours the claim.
-- text: MA-PAPSP takes little more time than PAPSP.
+- text: Where it writes no negatives, MA-PAPSP takes little more time than PAPSP.
   source: Table B.5
   page: latency
   result: table_b5
   method: proxy
   margin: 25
   kinds: [generic]
-  differs: '"Little" means at most 25%, without negatives. Our small memory is quick to search.'
+  differs: '"Little" means at most 25%. Our small memory favours the claim. Captioning needs negatives, and costs more.'

@@ -26,6 +26,11 @@ from mapapsp_core.files import notebook_files, write_atomically
 from mapapsp_core.report.labels import as_text
 
 _MOST_AT_ONCE = 4  # each kernel holds its own copy of the features
+_FOLDS = {
+    "parameters": "the parameters",
+    "solution": "the solution",
+    "hide-output": "the stand-ins and gaps",
+}
 _COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -167,13 +172,18 @@ def execute(notebook: Notebook, target: Path, values: dict[str, Any]) -> None:
         ) from error
     # Where the build ran is no part of the book, and the page states its settings in words.
     done.metadata.pop("papermill", None)
-    for cell in (c for c in done.cells if "solution" in c.metadata.get("tags", [])):
-        cell.metadata.tags.append("hide-input")
-        cell.metadata["mystnb"] = {
-            f"code_prompt_{verb}": f"{verb.title()} the solution" for verb in ("show", "hide")
-        }
+    for cell in done.cells:
+        _name_fold(cell)
     done.cells = [c for c in done.cells if "injected-parameters" not in c.metadata.get("tags", [])]
     nbformat.write(done, target)
+
+
+def _name_fold(cell: Any) -> None:
+    """Say what a folded cell holds, and fold each solution."""
+    for tag in _FOLDS.keys() & cell.metadata.get("tags", []):
+        cell.metadata.tags += ["hide-input"] * (tag == "solution")
+        prompts = {f"code_prompt_{v}": f"{v.title()} {_FOLDS[tag]}" for v in ("show", "hide")}
+        cell.metadata["mystnb"] = prompts
 
 
 def write_placeholder(notebook: Notebook, target: Path, reason: str) -> None:

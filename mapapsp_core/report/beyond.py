@@ -36,7 +36,8 @@ def headline(table: pd.DataFrame) -> str:
     sure = verdict == "misses" or all(mean.ci_low >= TARGET for mean in means)
     return (
         f"With in-domain memories, the fused score's gain in geometric-mean AURC over {means[0].n} "
-        f"data sets is {listing(gains)}. That {verdict} our target of {TARGET}% over both"
+        f"data sets is {listing(gains)}. That {verdict} the target that we set beforehand, "
+        f"of {TARGET}% over both"
         f"{'' if sure else ', though an interval reaches below it'}."
     )
 

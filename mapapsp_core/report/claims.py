@@ -24,6 +24,8 @@ Kind = Literal["generic", "in_domain", "none"]
 _MEMORIES = {"generic": "out_of_domain", "in_domain": "in_domain", "none": "none"}
 _KINDS = {"generic": "Generic memory", "in_domain": "In-domain memory", "none": "No memory"}
 
+_NOT_ASKED = "<small>Does not apply</small>"
+
 
 class Claim(BaseModel):
     """An entry of `claims.yaml`: that the gains named `metric` in a result file are positive."""
@@ -110,19 +112,20 @@ def on_page(table: pd.DataFrame, name: str, profile: Profile) -> str:
             f"- {_KINDS[v.kind]}: **{v.verdict}**{f' ({_counts(v)})' if v.counts.total else ''}."
             for v in judge(claim, table, profile)
         ]
-        blocks.append("\n> ".join([f"> **Claim {claim.number}. {claim.text}**", "", *lines]))
+        heading = f"> **Claim {claim.number}. {claim.text}**"
+        blocks.append("\n> ".join([heading, "", *lines, "", f"<small>{claim.differs}</small>"]))
     return "\n\n".join(blocks)
 
 
 def overview(found: list[Verdict]) -> str:
     """A Markdown table of the claims and their verdicts."""
     lines = [
-        "| The paper's claim | Generic memory | In-domain memory (our extension) |",
+        "| The paper's claim | Generic memory | In-domain memory |",
         "|:--|:--|:--|",
     ]
     for claim in claims():
         own: dict[str, str] = {v.kind: _cell(v) for v in found if v.number == claim.number}
-        cells = [own.get(kind, own.get("none", "")) for kind in ("generic", "in_domain")]
+        cells = [own.get(kind, own.get("none", _NOT_ASKED)) for kind in ("generic", "in_domain")]
         evidence = f"[{claim.source}]({claim.page}.ipynb). {claim.differs}"
         text = f"**{claim.number}.** {claim.text}<br><small>{evidence}</small>"
         lines.append(f"| {' | '.join([text, *cells])} |")

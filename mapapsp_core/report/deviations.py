@@ -5,6 +5,7 @@ import pandas as pd
 from mapapsp_core.data.manifests import Profile
 from mapapsp_core.report.html import HtmlTable
 from mapapsp_core.report.labels import column_label, listing, method_label
+from mapapsp_core.report.series import measured
 
 
 def stand_in_table(table: pd.DataFrame, profile: Profile) -> HtmlTable:
@@ -23,6 +24,8 @@ def not_run_table(table: pd.DataFrame, profile: Profile) -> HtmlTable:
     rows = []
     for note, group in table[table["status"] == "not_run"].groupby("note", sort=False):
         methods = listing([method_label(method) for method in group["method"].unique()])
+        if not set(group["sp_vlm"]) & {"", *measured(table)["sp_vlm"]}:
+            methods += ", with another of the paper's encoders"
         rows.append([methods, _datasets(group, profile), _sentence(str(note).replace("`", ""))])
     return HtmlTable("Cells not run.", ["Method", "Where", "Why"], {"": rows}, numeric=False)
 

@@ -153,11 +153,14 @@ def _sweep_line(
 
 
 def _looks(shown: Sequence[Series]) -> list[dict[str, Any]]:
-    """Each series' usual look, or a spare one if an earlier series has taken it."""
+    """Each series' usual look, or a spare one if an earlier series has taken its colour."""
     looks: list[dict[str, Any]] = []
     for place, one in enumerate(shown):
         usual = style.look(one.where["method"], one.where["memory"], place)
-        looks.append(style.look(None, None, place) if usual in looks else usual)
+        spares = (style.look(None, None, number) for number in range(len(style.SPARE)))
+        taken = {look["color"] for look in looks}
+        free = (look for look in (usual, *spares) if look["color"] not in taken)
+        looks.append(next(free, usual))
     return looks
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 from mapapsp_core.data.manifests import Profile
 from mapapsp_core.experiments.results import select
 from mapapsp_core.experiments.settings import Settings
-from mapapsp_core.report.labels import as_text, column_label, listing, memory_label, minus
+from mapapsp_core.report.labels import TASKS, as_text, column_label, listing, memory_label, minus
 from mapapsp_core.report.series import (
     CONTRASTIVE,
     Series,
@@ -34,6 +34,24 @@ def scoreboard(
     return "\n".join(lines) if lines[2:] else f"Nothing was compared with {baseline} in this build."
 
 
+def by_task(
+    table: pd.DataFrame, profile: Profile, shown: Sequence[Series], metric: str = "gain"
+) -> str:
+    """A Markdown table of each series' clear verdicts in each task."""
+    judged = verdicts(table, metric)
+    tasks = judged["dataset"].map({name: spec.task for name, spec in profile.datasets.items()})
+    lines = [f"| Task | {' | '.join(as_text(one.name) for one in shown)} |"]
+    lines.append("|:--" * (1 + len(shown)) + "|")
+    for task, rows in judged.groupby(tasks, sort=False):
+        counts = (tally(select(rows, **one.where)) for one in shown)
+        cells = (
+            f"{c.better} better and {c.worse} worse, of {c.total}" if c.total else "not run"
+            for c in counts
+        )
+        lines.append(f"| {' | '.join([TASKS[str(task)], *cells])} |")
+    return "\n".join(lines) if lines[2:] else ""
+
+
 def headline(table: pd.DataFrame) -> str:
     """The scoreboard of Table 2."""
     return scoreboard(table, [*each_memory(memories(table)), CONTRASTIVE])
@@ -50,8 +68,9 @@ def answer(table: pd.DataFrame) -> str:
             lines.append(
                 f"- **With our {as_text(memory_label(memory))}, MA-PAPSP is ahead of PAPSP in "
                 f"{(rows['value'] > 0).sum()} of {len(rows)} comparisons.** It is clearly better "
-                f"in {counts.better} and clearly worse in {counts.worse}. Against the same score "
-                f"with no memory at all, those counts are {without.better} and {without.worse}."
+                f"in {counts.better} and clearly worse in {counts.worse}. Against the contrastive "
+                f"step alone, which needs no memory, it is clearly better in {without.better} and "
+                f"clearly worse in {without.worse}."
                 + (f" Not run: {missing} more." if (missing := columns - len(rows)) > 0 else "")
             )
     return "\n".join(lines) or "MA-PAPSP was not run with these settings."
@@ -63,7 +82,7 @@ def paper_claim(table: pd.DataFrame) -> str:
     if gains.empty:
         return "The paper reports no result for this encoder."
     return (
-        f"With this encoder and its own generic memory, the paper reports a gain in "
+        f"With the encoder that we ran and its own generic memory, the paper reports a gain in "
         f"{(gains > 0).sum()} of the {len(gains)} columns of its Table 2, from "
         f"{_percent(gains.min())} to {_percent(gains.max())} (median {_percent(gains.median())})."
     )
@@ -85,12 +104,14 @@ def outcomes(table: pd.DataFrame, profile: Profile, metric: str = "gain") -> str
 def agreement(table: pd.DataFrame, across: str) -> str:
     """How often MA-PAPSP is on one side of PAPSP in all of a data set's gains."""
     gains = measured(table).query("method == 'ma_papsp' and metric in ('gain', 'gain_in_aurc')")
-    sides = (
-        (gains["value"] > 0).groupby([gains["dataset"], gains["loss"], gains["memory"]]).nunique()
+    cases = [gains[name] for name in ("dataset", "loss", "memory")]
+    ahead, behind = (
+        (side.groupby(cases).all()) for side in (gains["value"] > 0, gains["value"] < 0)
     )
     return (
-        f"**MA-PAPSP is on the same side of PAPSP {across} in {(sides == 1).sum()} of {len(sides)} "
-        "cases**, one for each data set, loss and memory."
+        f"Of {len(ahead)} cases, one for each data set, loss and memory, **MA-PAPSP is ahead of "
+        f"PAPSP {across} in {ahead.sum()}, and behind it {across} in {behind.sum()}**. "
+        f"It changes sides in {(~ahead & ~behind).sum()}."
     )
 
 

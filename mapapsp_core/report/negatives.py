@@ -33,13 +33,13 @@ def times(table: pd.DataFrame, profile: Profile, kinds: Sequence[str]) -> str:
     if not ours:
         return f"This store has no timings: run `mapapsp latency`. {printed}"
     where = as_text(measured(rows)["note"].iloc[0].split(",")[0])
-    return f"One caption's negatives take {listing(ours)} ({where}). {printed}"
+    return f"Writing one caption's negatives takes {listing(ours)} ({where}). {printed}"
 
 
 def example_table(rows: pd.DataFrame, profile: Profile, count: int) -> HtmlTable:
     """The first captions, each with the negatives that a language model wrote for it."""
     shown = rows.head(count)
     writer = negatives_label(profile, shown["writer"].iloc[0]) if count and len(shown) else ""
-    lines = [[row["text"], " ".join(row.filter(like="negative"))] for _, row in shown.iterrows()]
+    lines = [[row["text"], " / ".join(row.filter(like="negative"))] for _, row in shown.iterrows()]
     caption = "The first captions of the sample, and their negatives. Models wrote both."
     return HtmlTable(caption, ["Caption", f"Negatives by {writer}"], {"": lines}, numeric=False)

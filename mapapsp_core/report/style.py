@@ -15,6 +15,8 @@ _THEME = {
     "font.size": 11.4,
     "axes.titlesize": 11.4,
     "axes.linewidth": 1.25,
+    "xtick.major.pad": 6,
+    "ytick.major.pad": 6,
     "grid.color": "#e8e8e8",
     "patch.edgecolor": "white",
     "patch.force_edgecolor": True,

@@ -39,7 +39,8 @@ def test_sentences_follow_the_table(table, sample):
         in findings.answer(table)
     )
     two_metrics = [gain(d, 1, 3, "gain") for d in "ab"] + [gain("a", -3, -1, "gain_in_aurc")]
-    assert "in 1 of 2 cases" in findings.agreement(to_frame(two_metrics), "under both")
+    said = findings.agreement(to_frame(two_metrics), "always")
+    assert "always in 1, and behind it always in 0**. It changes sides in 1." in said
     assert "| MA-PAPSP, in-domain memory | 1 | 1 | 1 | +4% |" in findings.headline(table)
     assert "no result" in findings.paper_claim(table)
 
@@ -83,3 +84,12 @@ def test_the_readme_quotes_the_committed_results():
     ours = beyond.headline(load_results(ROOT / "data_manifests/results", "beyond")[0])
     for text in (findings.paper_claim(table), findings.headline(table), reach(sizes), ours):
         assert " ".join(text.split()) in readme, f"README.md should say:\n{text}"
+
+
+def test_verdicts_are_counted_by_task(sample):
+    cells = [gain("pets", 1, 3), gain("coco", -3, -1), gain("flowers", -1, 1)]
+    shown = series.each_memory(["in_domain", "mixed"])
+    assert findings.by_task(to_frame(cells), sample, shown).splitlines()[2:] == [
+        "| Classification | 1 better and 0 worse, of 2 | not run |",
+        "| Captioning | 0 better and 1 worse, of 1 | not run |",
+    ]
