@@ -183,7 +183,7 @@ def _name_fold(cell: Any) -> None:
     for tag in _FOLDS.keys() & cell.metadata.get("tags", []):
         cell.metadata.tags += ["hide-input"] * (tag == "solution")
         prompts = {f"code_prompt_{v}": f"{v.title()} {_FOLDS[tag]}" for v in ("show", "hide")}
-        cell.metadata["mystnb"] = prompts
+        cell.metadata["mystnb"] = prompts | cell.metadata.get("mystnb", {})
 
 
 def write_placeholder(notebook: Notebook, target: Path, reason: str) -> None:

@@ -23,7 +23,7 @@ _NO_IMAGE = -1
 class RetrievalSet:
     """A memory's entries, and the side of them that queries are compared with."""
 
-    entries: pd.DataFrame  # source, image_id and label; `text` and `image` are rows of the arrays
+    entries: pd.DataFrame  # source, image_id, digest, label; `text` and `image` index the arrays
     texts: Vectors
     images: Vectors
     search: Modality

@@ -24,7 +24,7 @@ Kind = Literal["generic", "in_domain", "none"]
 _MEMORIES = {"generic": "out_of_domain", "in_domain": "in_domain", "none": "none"}
 _KINDS = {"generic": "Generic memory", "in_domain": "In-domain memory", "none": "No memory"}
 
-_NOT_ASKED = "<small>Does not apply</small>"
+_NOT_ASKED = "<small>Not judged</small>"
 
 
 class Claim(BaseModel):
@@ -113,7 +113,8 @@ def on_page(table: pd.DataFrame, name: str, profile: Profile) -> str:
             for v in judge(claim, table, profile)
         ]
         heading = f"> **Claim {claim.number}. {claim.text}**"
-        blocks.append("\n> ".join([heading, "", *lines, "", f"<small>{claim.differs}</small>"]))
+        note = "In the sample profile: " * (profile.name != "sample") + claim.differs
+        blocks.append("\n> ".join([heading, "", *lines, "", f"<small>{note}</small>"]))
     return "\n\n".join(blocks)
 
 

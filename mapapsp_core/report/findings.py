@@ -45,7 +45,9 @@ def by_task(
     for task, rows in judged.groupby(tasks, sort=False):
         counts = (tally(select(rows, **one.where)) for one in shown)
         cells = (
-            f"{c.better} better and {c.worse} worse, of {c.total}" if c.total else "not run"
+            f"{c.better} better, {c.worse} worse<br><small>of {c.total}</small>"
+            if c.total
+            else "not run"
             for c in counts
         )
         lines.append(f"| {' | '.join([TASKS[str(task)], *cells])} |")

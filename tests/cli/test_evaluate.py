@@ -104,3 +104,10 @@ def test_calibrate_says_when_there_is_no_threshold(mapapsp, tmp_path):
         assert (found["n"], found["scorer"]) == expected
     path.write_text("score,loss,scorer\n1,0,a\n2,0,b\n")
     assert "mixes the scores of 2 scorers" in mapapsp("calibrate", path, "--risk", 0.1).output
+
+
+def test_calibrate_does_not_overwrite_its_input_under_another_name(mapapsp, tmp_path):
+    (path := tmp_path / "scores.csv").write_text(PLAIN)
+    (link := tmp_path / "link.json").symlink_to(path)
+    assert "would overwrite" in mapapsp("calibrate", path, "--risk", 0.1, "--out", link).output
+    assert link.read_text() == PLAIN

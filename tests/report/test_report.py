@@ -90,6 +90,6 @@ def test_verdicts_are_counted_by_task(sample):
     cells = [gain("pets", 1, 3), gain("coco", -3, -1), gain("flowers", -1, 1)]
     shown = series.each_memory(["in_domain", "mixed"])
     assert findings.by_task(to_frame(cells), sample, shown).splitlines()[2:] == [
-        "| Classification | 1 better and 0 worse, of 2 | not run |",
-        "| Captioning | 0 better and 1 worse, of 1 | not run |",
+        "| Classification | 1 better, 0 worse<br><small>of 2</small> | not run |",
+        "| Captioning | 0 better, 1 worse<br><small>of 1</small> | not run |",
     ]
