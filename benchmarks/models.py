@@ -25,7 +25,7 @@ def embedding(_scratch: Path) -> Iterator[Result]:
     """SigLIP B/16 on the CPU."""
     spec = vectors.workspace().encoder
     model = AutoModel.from_pretrained(spec.model, revision=spec.revision).eval()
-    processor = AutoProcessor.from_pretrained(spec.model, revision=spec.revision)  # type: ignore[no-untyped-call,unused-ignore]
+    processor = AutoProcessor.from_pretrained(spec.model, revision=spec.revision)
     images = [open_image(_PHOTOGRAPHS / _THINGS[n % len(_THINGS)]) for n in range(_INPUTS)]
     texts = [f"a photograph of {n + 2} people who stand beside a table" for n in range(_INPUTS)]
 

@@ -70,7 +70,7 @@ class Detector(Pretrained):
         return [Detection(self.names[label], confidence) for label, confidence in found]
 
 
-class _RatedCLIP(CLIPVisionModelWithProjection):
+class _RatedCLIP(CLIPVisionModelWithProjection):  # type: ignore[misc]
     """CLIP's image tower with the five linear layers of LAION's aesthetics predictor."""
 
     def __init__(self, config: Any) -> None:
@@ -79,10 +79,10 @@ class _RatedCLIP(CLIPVisionModelWithProjection):
         linears = (torch.nn.Linear(*sizes) for sizes in pairwise(widths))
         # The gaps in the checkpoint's numbering were dropout layers.
         self.layers = torch.nn.Sequential(OrderedDict(zip("02467", linears, strict=True)))
-        self.post_init()  # type: ignore[no-untyped-call]
+        self.post_init()
 
     @classmethod
-    def from_pretrained(cls, name: str, **options: Any) -> Any:  # type: ignore[override]
+    def from_pretrained(cls, name: str, **options: Any) -> Any:
         """Refuses a checkpoint that would leave some weights random."""
         loaded: Any = super().from_pretrained(name, output_loading_info=True, **options)
         model, report = loaded

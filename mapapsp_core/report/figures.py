@@ -28,7 +28,7 @@ def risk_coverage_figure(curves: pd.DataFrame, profile: Profile, task: str) -> F
     for axes, ((dataset, loss, beta), panel) in zip(grid, groups, strict=True):
         for place, (names, line) in enumerate(panel.groupby(["method", "memory"], sort=False)):
             method, memory = map(str, names)
-            look = style.look(method, memory, place) | {"marker": ""}
+            look: dict[str, Any] = style.look(method, memory, place) | {"marker": ""}
             axes.plot(line["coverage"], line["risk"], label=method_label(method, memory), **look)
         # A handful of items sets the risk near zero coverage, so it does not set the scale.
         top = max(panel.loc[panel["coverage"] >= 0.05, "risk"].max() * 1.15, 0.01)
