@@ -38,10 +38,10 @@ dependencies:
   # The book
   - jupyter-book=1.0.4.post1
   - jupyterlab
+  - matplotlib-base>=3.10
   - papermill
   - scikit-image
   - scikit-learn
-  - seaborn
   - mathjax=3.2.2
   # The checks
   - actionlint

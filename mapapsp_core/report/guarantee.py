@@ -2,8 +2,8 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.figure import Figure as Plot
 
 from mapapsp_core.data.manifests import Profile
@@ -13,6 +13,15 @@ from mapapsp_core.report.html import Figure, HtmlTable, Row
 from mapapsp_core.report.labels import column_label
 
 _RULES = {"observed": "Read off the curve", "guaranteed": "With the guarantee"}
+_COLOURS = style.ORANGE, style.SKY
+_BOXES: dict[str, Any] = {
+    "orientation": "horizontal",
+    "whis": (5, 95),
+    "widths": 0.32,
+    "showfliers": False,
+    "patch_artist": True,
+    "medianprops": {"color": style.BLACK},
+}
 _SHIFTS = {
     "none": "",
     "unknown_classes": "with unknown classes",
@@ -61,20 +70,19 @@ def risk_figure(outcomes: pd.DataFrame, profile: Profile, shifted: bool) -> Plot
     rows = outcomes[(outcomes["shift"] != "none") == shifted].dropna(subset="risk")
     if rows.empty:
         return None
-    rows = rows.assign(
-        ratio=rows["risk"] / rows["promised"],
-        name=[column_label(profile, dataset) for dataset in rows["dataset"]],
-        rule=rows["rule"].map(_RULES),
-    )
-    figure, (axes,) = style.panels(1, 0.45 * rows["name"].nunique(), columns=1, extra=1.2)
-    colours = dict(zip(_RULES.values(), (style.ORANGE, style.SKY), strict=True))
-    sns.boxplot(
-        rows, x="ratio", y="name", hue="rule", hue_order=list(colours), palette=colours,
-        whis=(5, 95), showfliers=False, saturation=1, gap=0.15, ax=axes,
-    )  # fmt: skip
+    ratios, datasets = rows["risk"] / rows["promised"], rows["dataset"].unique()
+    figure, (axes,) = style.panels(1, 0.45 * len(datasets), columns=1, extra=1.2)
+    for (rule, name), colour, offset in zip(_RULES.items(), _COLOURS, (-0.2, 0.2), strict=True):
+        axes.boxplot(
+            [ratios[(rows["dataset"] == one) & (rows["rule"] == rule)] for one in datasets],
+            positions=np.arange(len(datasets)) + offset,
+            boxprops={"facecolor": colour, "edgecolor": style.BLACK},
+            label=name,
+            **_BOXES,
+        )
+    style.name_rows(axes, [column_label(profile, dataset) for dataset in datasets])
     axes.axvline(1, color=style.BLACK, linewidth=1.2)
-    axes.set(xlabel="True risk as a multiple of the promise (right of 1 breaks it)", ylabel="")
-    axes.legend().remove()
+    axes.set_xlabel("True risk as a multiple of the promise (right of 1 breaks it)")
     style.add_legend(figure, [axes])
     return figure
 

@@ -17,7 +17,7 @@ _PACKAGES = (
     "faiss",
     "faiss-cpu",
     "scikit-learn",
-    "seaborn",
+    "matplotlib",
     "torch",
     "papermill",
     "jupyter-book",
