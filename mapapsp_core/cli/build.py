@@ -14,12 +14,11 @@ from filelock import FileLock
 from mapapsp_core.cli.notebooks import (
     BuildError,
     Notebook,
-    Run,
-    execute_all,
     find_notebooks,
     with_needs,
     write_placeholder,
 )
+from mapapsp_core.cli.runs import Run, execute_all
 from mapapsp_core.experiments.settings import Settings
 from mapapsp_core.experiments.workspace import Workspace
 from mapapsp_core.files import bundled, write_atomically

@@ -1,10 +1,13 @@
 """Which notebooks a second build runs."""
 
+import os
+
 import nbformat
 import pytest
 
 from mapapsp_core.cli import reuse
-from mapapsp_core.cli.notebooks import execute_all, find_notebooks
+from mapapsp_core.cli.notebooks import execute, find_notebooks
+from mapapsp_core.cli.runs import execute_all
 from mapapsp_core.features.store import Entry
 from tests.miniature import write
 
@@ -53,3 +56,11 @@ def test_parameters_features_and_manifests_matter(mini, mini_store):
     keys.append(key())
     write(mini.parent / "hash.yaml", {"title": "New", "library": "transformers", "model": "hash"})
     assert len({*keys, key(), key()}) == 4
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows has no socket files")
+def test_a_kernel_takes_no_port_that_another_could_want(tmp_path):
+    code = "import ipykernel; print(ipykernel.get_connection_info(unpack=True)['transport'])"
+    save(tmp_path / "a.ipynb", "# A", code)
+    execute(find_notebooks(tmp_path)["a"], tmp_path / "page.ipynb", {})
+    assert nbformat.read(tmp_path / "page.ipynb", 4).cells[-1].outputs[0].text == "ipc\n"
