@@ -61,19 +61,20 @@ class Method:
 
     def scores(self, predictions: Predictions, memory: Memory | None) -> Floats:
         """A score for each prediction. `memory` is None if the method needs none."""
-        return self._combined(self._parts(predictions, memory), predictions)
+        return self._combined(self._parts(predictions, memory), predictions, memory)
 
     def explain(
         self, one: Predictions, texts: list[str], named: NamedMemory | None
     ) -> dict[str, Any]:
         """The parts of one prediction's score. `texts` are its candidates."""
-        parts = self._parts(one, named.memory if named else None)
+        memory = named.memory if named else None
+        parts = self._parts(one, memory)
         candidates = [
             {"text": texts[n], **{name: float(part[0, n]) for name, part in parts.items()}}
             for n in dict.fromkeys([one.chosen[0], *np.argsort(-parts["cosine"][0])])
         ]
         return {
-            "score": float(self._combined(parts, one)[0]),
+            "score": float(self._combined(parts, one, memory)[0]),
             "prediction": candidates[0],
             "negatives": candidates[1 : _SHOWN + 1],
             "neighbours": self._neighbours(one, named) if named else [],
@@ -110,9 +111,9 @@ class Method:
             parts["proxy_cosine"] = cosines(proxies, of.candidates)
         return parts
 
-    def _combined(self, parts: dict[str, Floats], of: Predictions) -> Floats:
-        if self._fused:
-            return self._fused.combined(parts["cosine"], parts["memory_term"], of.chosen)
+    def _combined(self, parts: dict[str, Floats], of: Predictions, memory: Memory | None) -> Floats:
+        if memory and self.name == "fused":
+            return self._fusion(memory).combined(parts["cosine"], parts["memory_term"], of.chosen)
         similarities = parts.get("proxy_cosine", parts["cosine"])
         if self._contrasts:
             return contrastive_log_odds(similarities, of.chosen, self.temperature)
