@@ -11,6 +11,7 @@ from benchmarks import vectors
 from benchmarks.measure import Result, alone, race, timed
 from mapapsp_core import Memory, aurc
 from mapapsp_core.experiments.benchmarks import load_benchmark, usual_losses
+from mapapsp_core.method.compressed import PROBED_SHARE
 from mapapsp_core.method.fused import FusedScore
 from mapapsp_core.method.memory_folder import MemoryFolder
 from mapapsp_core.method.scores import memory_scores
@@ -44,7 +45,7 @@ def quality(scratch: Path) -> Iterator[Result]:
         return [*map(set, rows)], areas
 
     (true_rows, true_areas), index = outcome(exact), rough._index  # type: ignore[attr-defined]
-    for probed in (index.nprobe, round(index.nlist / 32)):
+    for probed in (index.nprobe, round(index.nlist * PROBED_SHARE)):
         index.nprobe = probed
         rows, areas = outcome(rough)
         recall = np.mean([len(a & b) / K for a, b in zip(rows, true_rows, strict=True)])

@@ -11,7 +11,8 @@ from mapapsp_core.method.vectors import Vectors
 
 LEAST_ENTRIES = 1000  # to train on
 _MOST_LISTS, _TRAINING_ROWS_A_LIST, _ADDED_AT_ONCE = 2048, 40, 16_384
-_PROBED_SHARE, _LEAST_PROBED, _SPARE_CANDIDATES = 1 / 32, 32, 25
+# Chosen by recall and speed with the sample's validation images.
+PROBED_SHARE, _LEAST_PROBED, _SPARE_CANDIDATES = 1 / 16, 32, 75
 _RANKED_AT_ONCE = 4096
 
 
@@ -53,6 +54,28 @@ def _trained(keys: Keys) -> Any:
     lists, codes = _lists(size), dimension if dimension % 2 else dimension // 2
     index = faiss.index_factory(dimension, f"IVF{lists},PQ{codes}x4fsr", faiss.METRIC_INNER_PRODUCT)
     drawn = np.random.default_rng(0).choice(size, lists * _TRAINING_ROWS_A_LIST, replace=False)
-    index.train(keys[np.sort(drawn)])
-    index.nprobe = max(_LEAST_PROBED, round(lists * _PROBED_SHARE))
+    sample = keys[np.sort(drawn)]
+    if len(np.unique(sample, axis=0)) > lists:  # or else faiss gives each caption its own list
+        index.quantizer.add(_centroids(sample, lists))
+    index.train(sample)  # it keeps any centroids that it has
+    index.nprobe = max(_LEAST_PROBED, round(lists * PROBED_SHARE))
     return index
+
+
+def _centroids(sample: Vectors, count: int) -> Vectors:
+    """Cluster captions apart from their mean and their main axis, which say little about images.
+
+    The lists come out more even, and an image's neighbours fall into fewer of them.
+    """
+    import faiss
+
+    mean = sample.mean(axis=0)
+    _, axes = np.linalg.eigh(np.cov(sample, rowvar=False, dtype=np.float32))
+    ignored, _ = np.linalg.qr(np.column_stack([mean, axes[:, -1]]))
+    rest = sample - sample @ ignored @ ignored.T
+    faiss.normalize_L2(rest)
+    kmeans = faiss.Kmeans(sample.shape[1], count, niter=10, spherical=True)
+    kmeans.train(rest)
+    # One shift and scale for all leaves each query's order of lists, and little for codes to hold.
+    reach = kmeans.index.search(sample, 1)[0].mean()
+    return np.asarray(mean + reach * kmeans.centroids)
