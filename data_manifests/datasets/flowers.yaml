@@ -7,6 +7,12 @@ prompts:
   paper: "An image of {name}, a flower."
   clip: "a photo of a {name}, a type of flower."
   name_only: "{name}"
+predictors:
+  dinov2:
+    title: DINOv2, 5 shots
+    model: dinov2_small
+    stand_in: a few-shot DINOv2 replaces the paper's classifier
+    images: 1020
 mismatched_memory: pets
 size: {images: 8189, texts: 306, test: 6149}
 downloads:

@@ -7,6 +7,12 @@ prompts:
   paper: "An image of {name}, an action."
   clip: "a photo of a person doing {name}."
   name_only: "{name}"
+predictors:
+  dinov2:
+    title: DINOv2, 5 shots
+    model: dinov2_small
+    stand_in: a few-shot DINOv2 replaces the paper's classifier
+    images: 1010
 mismatched_memory: flowers
 size: {images: 13320, texts: 303, test: 3783}
 downloads:

@@ -10,6 +10,7 @@ from mapapsp_core.data.loading import load_dataset
 from mapapsp_core.data.manifests import DatasetSpec, choose
 from mapapsp_core.experiments.benchmarks import Benchmark, load_benchmark
 from mapapsp_core.experiments.memories import load_memory, memory_sources
+from mapapsp_core.experiments.negatives import wording
 from mapapsp_core.experiments.workspace import Workspace
 from mapapsp_core.features.plans import Source
 from mapapsp_core.features.store import Entry, NotComputedError, written_entry
@@ -30,6 +31,7 @@ class Example:
     cider: float | None
     ranks: tuple[float, float]  # by PAPSP and by MA-PAPSP
     retrieved: list[tuple[str, float]]  # captions and their weights in Eq. 6
+    negatives: list[str]
 
 
 @dataclass(frozen=True)
@@ -71,18 +73,20 @@ def gallery(work: Workspace) -> Gallery:
     found = memory.neighbours(predictions.images, k, encoder=work.encoder.name)
     weights, paths = proxy_weights(found.similarities), {p.id: p.path for p in data.pictures}
     references = {caption.image_id: caption.text for caption in reversed(data.captions)}
+    predictor = spec.predictors[benchmark.predictor]
+    negatives = wording(work, spec, benchmark.predictor, predictor.negatives[0])
 
     def example(row: int) -> Example:
         item = benchmark.items.iloc[row]
         id_, own = item["image_id"], ranks.iloc[row]
         retrieved = [(texts[n], w) for n, w in zip(found.rows[row], weights[row], strict=True)]
         facts = captions[id_], references.get(id_), item.get("cider"), (own["plain"], own["ours"])
-        return Example(paths[id_], *facts, retrieved)
+        return Example(paths[id_], *facts, retrieved, negatives.get(id_, []))
 
     rows = typical_rows(ranks.to_numpy(), settings.coverage)
     return Gallery(
         spec.title,
-        spec.predictors[benchmark.predictor].title,
+        predictor.title,
         title,
         len(memory),
         {case: len(rows[case]) for case in CASES},

@@ -43,15 +43,26 @@ def table_c4(work: Workspace) -> pd.DataFrame:
     return beside_the_paper(work, "table_c4", cells + _times(work))
 
 
-def examples(work: Workspace) -> pd.DataFrame:
-    """Figure E.2: the first captions that our own captioner wrote, and a model's negatives."""
+def examples(work: Workspace) -> list[tuple[str, dict[str, list[str]]]]:
+    """Figure E.2: the first captions that our own captioner wrote, each with its negatives."""
     for spec, name in compared(work):
-        writers = [kind for kind in kinds(work) if kind not in NEGATIVE_RULES]
-        if writers and spec.predictors[name].model:
+        if spec.predictors[name].model:
             captions = work.table(written_entry(work.profile, spec.name, name)).rows
-            entry = rewritten_entry(work.profile, spec.name, name, writers[0])
-            return captions.merge(work.table(entry).rows).assign(writer=writers[0])
-    return pd.DataFrame()
+            made = {kind: wording(work, spec, name, kind) for kind in kinds(work)}
+            return [
+                (text, {kind: own[id_] for kind, own in made.items() if own})
+                for id_, text in captions.head(work.settings.examples).itertuples(index=False)
+            ]
+    return []
+
+
+def wording(work: Workspace, spec: DatasetSpec, predictor: str, kind: str) -> dict[str, list[str]]:
+    """Each image's negatives, or none if the store has only their vectors."""
+    try:
+        rows = work.table(rewritten_entry(work.profile, spec.name, predictor, kind)).rows
+    except NotComputedError:
+        return {}
+    return {id_: texts for id_, *texts in rows.itertuples(index=False)}
 
 
 def _without_negatives(arm: Arm) -> Arm | None:

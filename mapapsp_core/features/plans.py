@@ -117,17 +117,25 @@ def _plan_predictions(source: Source, predictor: str) -> Iterator[Plan]:
         measured_from=digest(corpora),
     )
     for rule in source.spec.predictors[predictor].negatives:
-        entry = negatives_entry(source.spec.name, predictor, rule)
-        if rule in NEGATIVE_RULES:
-            from mapapsp_core.method.negatives import hard_negatives
+        yield from _plan_negatives(source, predictor, captions, rule)
 
-            negatives = hard_negatives(list(captions.values()), rule=rule, **entry.settings)
-        else:
-            text = rewritten_entry(source.profile, source.spec.name, predictor, rule)
-            negatives = source.store.read(text).rows.filter(like="negative").to_numpy().tolist()
-        ids = [id_ for id_, texts in zip(captions, negatives, strict=True) for _ in texts]
-        keyed = _keyed(vector=[text for texts in negatives for text in texts])
-        yield Plan(entry, pd.DataFrame({"image_id": ids}), *keyed)
+
+def _plan_negatives(
+    source: Source, predictor: str, captions: dict[str, str], rule: str
+) -> Iterator[Plan]:
+    entry = negatives_entry(source.spec.name, predictor, rule)
+    wording = rewritten_entry(source.profile, source.spec.name, predictor, rule)
+    if rule in NEGATIVE_RULES:
+        from mapapsp_core.method.negatives import hard_negatives
+
+        negatives = hard_negatives(list(captions.values()), rule=rule, **entry.settings)
+        if source.spec.predictors[predictor].model:  # a snapshot holds no one else's words
+            rows = pd.DataFrame(negatives, pd.Index(list(captions), name="image_id"))
+            yield Plan(wording, rows.add_prefix("negative_").reset_index(), *_keyed())
+    else:
+        negatives = source.store.read(wording).rows.filter(like="negative").to_numpy().tolist()
+    ids = [id_ for id_, texts in zip(captions, negatives, strict=True) for _ in texts]
+    yield Plan(entry, pd.DataFrame({"image_id": ids}), *_keyed(vector=list(chain(*negatives))))
 
 
 def _plan_rated(source: Source) -> Iterator[Plan]:

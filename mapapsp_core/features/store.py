@@ -1,10 +1,10 @@
 """A folder of feature tables: the committed snapshot, or a store of your own."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from mapapsp_core.data.manifests import EncoderSpec, Profile
+from mapapsp_core.data.manifests import NEGATIVE_RULES, EncoderSpec, Profile
 from mapapsp_core.features.tables import StoreError, Table, read_table
 from mapapsp_core.method import rewriting
 
@@ -50,7 +50,9 @@ def written_entry(profile: Profile, dataset: str, predictor: str) -> Entry:
 
 
 def rewritten_entry(profile: Profile, dataset: str, predictor: str, writer: str) -> Entry:
-    """The text of the hard negatives that a language model wrote."""
+    """The text of the hard negatives that a language model or a rule wrote."""
+    if writer in NEGATIVE_RULES:
+        return replace(negatives_entry(dataset, predictor, writer), kind="rewritten")
     model = profile.model(writer)
     settings = model.identity | {"prompt": rewriting.PROMPT, "subjects": [*rewriting.SUBJECTS]}
     return Entry(dataset, "rewritten", f"{predictor}-{model.name}", settings)

@@ -33,10 +33,13 @@ def cards(gallery: Gallery, case: Case, beta: float) -> HTML:
 def _card(example: Example, beta: float) -> str:
     plain, ours = example.ranks
     facts = [f"Percentile by PAPSP: {100 * plain:.0f}. By MA-PAPSP: {100 * ours:.0f}."]
+    if example.negatives:
+        facts.append(f"Its negatives: {' / '.join(example.negatives)}")
     if example.cider is not None:
         verdict = "an error" if example.cider < beta else "correct"
         facts.append(f"CIDEr {example.cider:.2f}, so it counts as {verdict}.")
         facts.append(f"A reference: {example.reference}")
+    paragraphs = "".join(f"<p>{escape(fact)}</p>" for fact in facts)
     retrieved = "".join(
         f"<li><b>{weight:.3f}</b> {escape(text)}</li>"
         for text, weight in example.retrieved[:_NEIGHBOURS_SHOWN]
@@ -44,7 +47,7 @@ def _card(example: Example, beta: float) -> str:
     return (
         f'<div class="example tex2jax_ignore mathjax_ignore"><img src="{_thumbnail(example)}" '
         f'alt="A photograph that the model captioned: {escape(example.caption)}">'
-        f"<div><p><b>{escape(example.caption)}</b></p><p>{escape(' '.join(facts))}</p>"
+        f"<div><p><b>{escape(example.caption)}</b></p>{paragraphs}"
         f"<p>The nearest of {len(example.retrieved)} retrieved captions, with their weights:</p>"
         f"<ul>{retrieved}</ul></div></div>"
     )

@@ -36,10 +36,11 @@ def times(table: pd.DataFrame, profile: Profile, kinds: Sequence[str]) -> str:
     return f"Writing one caption's negatives takes {listing(ours)} ({where}). {printed}"
 
 
-def example_table(rows: pd.DataFrame, profile: Profile, count: int) -> HtmlTable:
-    """The first captions, each with the negatives that a language model wrote for it."""
-    shown = rows.head(count)
-    writer = negatives_label(profile, shown["writer"].iloc[0]) if count and len(shown) else ""
-    lines = [[row["text"], " / ".join(row.filter(like="negative"))] for _, row in shown.iterrows()]
-    caption = "The first captions of the sample, and their negatives. Models wrote both."
-    return HtmlTable(caption, ["Caption", f"Negatives by {writer}"], {"": lines}, numeric=False)
+def example_table(examples: Sequence[tuple[str, dict[str, list[str]]]], of: Profile) -> HtmlTable:
+    """A section for each caption, with a row for each kind of its negatives."""
+    sections = {
+        text: [[negatives_label(of, kind), " / ".join(own)] for kind, own in negatives.items()]
+        for text, negatives in examples
+    }
+    caption = "The first captions that our captioner wrote, and three negatives of each kind."
+    return HtmlTable(caption, ["Made by", "Negatives"], sections, numeric=False)
