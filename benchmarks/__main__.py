@@ -31,16 +31,15 @@ _VERDICTS = {True: "met", False: "**missed**"}
 
 
 def table(results: dict[str, Any]) -> str:
-    """The results as Markdown, followed by the hardware that each ran on."""
-    lines = ["| Work | Against | Found | Target |", "|:--|:--|:--|:--|"]
-    machines: dict[str, list[str]] = {}
-    for name in (name for name in BENCHMARKS if name in results):
-        machines.setdefault(results[name]["hardware"], []).append(f"`{name}`")
-        for row in results[name]["rows"]:
+    """The results as Markdown, with a table for each machine."""
+    lines = []
+    for machine, found in results.items():
+        lines += [f"### On {machine}", "", "| Work | Against | Found | Target |", "|:--" * 4 + "|"]
+        for row in (row for name in BENCHMARKS for row in found.get(name, [])):
             target = f"{row['target']}: {_VERDICTS[row['met']]}" if row["target"] else ""
             lines.append(f"| {row['work']} | {row['against']} | {row['found']} | {target} |")
-    ran = [f"- {', '.join(names)} ran on {machine}." for machine, names in machines.items()]
-    return "\n".join([*lines, "", *ran])
+        lines.append("")
+    return "\n".join(lines)
 
 
 def _hardware(name: str) -> str:
@@ -60,13 +59,13 @@ def main(names: tuple[str, ...], scratch: Path) -> None:
     for name in names or [name for name in BENCHMARKS if name not in ("largest", "gpu")]:
         module, function = BENCHMARKS[name].split(".")
         rows = [*map(asdict, getattr(import_module(f"benchmarks.{module}"), function)(scratch))]
-        found = {name: {"hardware": _hardware(name), "rows": rows}}
-        click.echo(table(found))
-        results = json.loads(RESULTS.read_bytes()) | found
+        machine, results = _hardware(name), json.loads(RESULTS.read_bytes())
+        click.echo(table({machine: {name: rows}}))
+        results.setdefault(machine, {})[name] = rows
         write_atomically(RESULTS, f"{json.dumps(results, indent=1)}\n".encode())
         page = MANUAL.read_text(encoding="utf-8")
         page = re.sub(
-            r"(?s)(?<=<!-- results -->\n).*(?=\n<!-- end -->)", f"\n{table(results)}\n", page
+            r"(?s)(?<=<!-- results -->\n).*(?=\n<!-- end -->)", f"\n{table(results)}", page
         )
         write_atomically(MANUAL, page.encode())
 
