@@ -63,7 +63,7 @@ def _trained(keys: Keys) -> Any:
 
 
 def _centroids(sample: Vectors, count: int) -> Vectors:
-    """Cluster captions apart from their mean and their main axis, which say little about images.
+    """Cluster captions by what is left without their mean and their main axis.
 
     The lists come out more even, and an image's neighbours fall into fewer of them.
     """
