@@ -151,6 +151,7 @@ def advice(table: pd.DataFrame) -> str:
     words: Any = _by_task(table, "consensus", "gain_over_plain").get("captioning")
     experts = _by_task(table, "consensus", "gain_by_experts").get("captioning")
     labels: Any = _by_task(table, "fused", "gain_over_plain").get("classification")
+    rival = _by_task(table, "fused", "gain_over_rival").get("classification")
     captions, classes = "keep the plain cosine", "keep the plain softmax"
     if _helps(words):
         captions = (
@@ -160,6 +161,8 @@ def advice(table: pd.DataFrame) -> str:
             captions += ", say caption metrics, though experts see no gain"
     if _helps(labels):
         classes = f"add a few labelled images: {labels.gain:.0f}% fewer errors get through"
+        if rival and not _helps(rival):
+            classes += ", though our score does not clearly beat known ways to use them"
     said = {f"For captions, {captions}.": words, f"For classes, {classes}.": labels}
     return " ".join(sentence for sentence, measured in said.items() if measured) or NOTHING
 

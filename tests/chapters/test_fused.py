@@ -52,6 +52,13 @@ def test_the_advice_follows_the_results(area, wanted):
     assert all(said.count(words) == wanted.count(words) for words in wanted), said
 
 
+@pytest.mark.parametrize(("rival", "is_said"), [(0.1, True), (0.2, False)])
+def test_the_advice_says_when_a_rival_with_the_same_images_does_as_well(rival, is_said):
+    result = compared(case("b", "classification", {"fused": 0.1, "plain": 0.4, "rival": rival}))
+    frames = result.frame, result.against("rival", called="gain_over_rival").frame
+    assert ("does not clearly beat" in fused.advice(pd.concat(frames))) == is_said
+
+
 def test_the_error_rates_come_in_words_first():
     row = {"method": "fused", "metric": "error_as_classifier"}
     rows = [row | {"case": "a", "value": 0.1, "error_rate": 0.2}]
