@@ -87,10 +87,13 @@ def renew_all(
         inputs = [path for need in run.notebook.needs for path in runs[need].results]
         return run if run.renew(values, inputs, environment, fresh) else None
 
+    # The short lessons, which nothing needs, go last: then no core waits for one long chapter.
+    needed = {name for run in runs.values() for name in run.notebook.needs}
     # Threads make each kernel a child of this process, and a kernel ends when its parent does.
     with ThreadPoolExecutor(workers) as pool:
         while ready := order.get_ready():
-            yield from filter(None, pool.map(renew, [runs[name] for name in ready]))
+            queue = sorted(ready, key=lambda name: name not in needed)
+            yield from filter(None, pool.map(renew, [runs[name] for name in queue]))
             order.done(*ready)
 
 
