@@ -1,13 +1,16 @@
 """Table A.1: the same scores from other encoders."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from mapapsp_core.data.manifests import load_profile
 from mapapsp_core.features.store import Entry
+from mapapsp_core.report.findings import by_task
 from mapapsp_core.report.html import HtmlTable
 from mapapsp_core.report.labels import percent
-from mapapsp_core.study.benchmarks import Benchmark
-from mapapsp_core.study.paper import printed
+from mapapsp_core.study.benchmarks import AnyScore, Benchmark
+from mapapsp_core.study.compare import compare
+from mapapsp_core.study.paper import papers_encoders, printed, record
+from mapapsp_core.study.settings import Settings
 
 
 def on_shared_images(encoders: list[str]) -> Callable[[Benchmark], Benchmark]:
@@ -21,6 +24,19 @@ def on_shared_images(encoders: list[str]) -> Callable[[Benchmark], Benchmark]:
         return benchmark
 
     return shared
+
+
+def on_the_same_items(scores: Mapping[str, AnyScore], table: str, settings: Settings) -> str:
+    """Markdown: the gains with each of the paper's two encoders. Saves them as `table`."""
+    if len(encoders := papers_encoders(settings)) < 2:
+        return "Not run: this build has only one of the paper's two encoders."
+    shared = on_shared_images(encoders)
+    result = compare(scores, encoder=encoders, change=shared, table=table, settings=settings)
+    record(table, settings, result.frame)
+    return (
+        "Both are scored here on the images that they share, each with its own memories. "
+        f"Every value is in `results/{table}.csv`.\n\n{by_task(result.frame)}"
+    )
 
 
 def printed_gains() -> HtmlTable:

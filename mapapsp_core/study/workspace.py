@@ -56,7 +56,7 @@ class Workspace:
         """The workspace's encoder, and the profile's `wanted` ones that the store has."""
         specs = filter(wanted, self.profile.encoders.values())
         stored = (spec.name for spec in specs if (self.store.root / spec.name).is_dir())
-        return [self.settings.encoder or self.encoder.name, *stored]
+        return list(dict.fromkeys([self.settings.encoder or self.encoder.name, *stored]))
 
     def with_encoder(self, encoder: EncoderSpec) -> "Workspace":
         """The same workspace, on another encoder's tables."""

@@ -12,10 +12,13 @@ import yaml
 
 from mapapsp_core import benchmark, compare, scores
 from mapapsp_core.chapters.data import large_memories
+from mapapsp_core.chapters.encoders import on_the_same_items
 from mapapsp_core.data.overlap import OverlapError
 from mapapsp_core.features.snapshot import write_snapshot
 from mapapsp_core.features.tables import read_table
 from mapapsp_core.method.memory import Memory
+from mapapsp_core.study.results import load_results, select
+from mapapsp_core.study.settings import Settings
 from mapapsp_core.study.sizes import AtSize, stored_sizes
 from tests import miniature
 from tests.support import ROOT
@@ -159,29 +162,36 @@ def test_a_caption_of_an_evaluated_image_is_refused(large, mini):
         miniature.stream(large, miniature.HashEncoder())
 
 
-def test_a_partial_encoder_gets_a_few_images_and_the_captions_retrieved_for_them(
-    large, mini, hashed, mapapsp
-):
-    miniature.write(
-        mini.parent / "big.yaml", {"title": "Big", "library": "transformers", "model": "b"}
-    )
+@pytest.fixture
+def two_encoders(large, mini, hashed, mapapsp):
+    """The same profile and a partial encoder, with all of their features."""
+    big = {"title": "Big", "library": "transformers", "model": "b", "paper_name": "siglip_so400m"}
+    miniature.write(mini.parent / "big.yaml", big)
     fields = yaml.safe_load(mini.read_text())
     fields |= {
         "encoders": ["hash.yaml", "big.yaml"],
         "partial_encoders": {"big": {"images": 5, "shots": 2}},
     }
     miniature.write(mini, fields)
-    done = mapapsp(
-        "features",
-        "--profile",
-        mini,
-        "--data",
-        mini.parent / "data",
-        "--store",
-        mini.parent / "store",
-    )
+    places = "--data", mini.parent / "data", "--store", mini.parent / "store"
+    done = mapapsp("features", "--profile", mini, *places)
     assert done.exit_code == 0, done.output
-    few, whole = (benchmark("pets", profile=large, encoder=name) for name in ("big", "hash"))
+    return large
+
+
+def test_two_encoders_are_compared_on_the_images_that_they_share(two_encoders, tmp_path):
+    settings = Settings(profile=two_encoders, resamples=100, results=tmp_path)
+    compared = {"PAPSP": scores.Papsp(), "Proxy": scores.Proxy()}
+    assert "Proxy, with big" in on_the_same_items(compared, "both", settings)
+    areas = select(load_results(tmp_path, "both")[0], dataset="pets", metric="aurc", kind="papsp")
+    assert areas[["sp_vlm", "n"]].to_numpy().tolist() == [["hash", 5], ["big", 5]]
+    assert len(benchmark("pets", profile=two_encoders).rows) > 5
+    alone = settings.changed(encoder="big")
+    assert on_the_same_items(compared, "one", alone).startswith("Not run")
+
+
+def test_a_partial_encoder_gets_a_few_images_and_the_captions_retrieved_for_them(two_encoders):
+    few, whole = (benchmark("pets", profile=two_encoders, encoder=name) for name in ("big", "hash"))
     assert (len(few.rows), len(few.memory("in_domain"))) == (5, 6)
     assert len(few.memory("out_of_domain")) <= 5 * 20
     # The two miniature encoders give the same vectors, so they must find the same neighbours.
