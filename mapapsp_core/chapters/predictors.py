@@ -1,8 +1,13 @@
-"""Table 4: the test images that a predictor cannot have been trained on."""
+"""Table 4: the images that a predictor cannot have seen, and judges of other models' answers."""
 
 from typing import Any
 
+import pandas as pd
+
 from mapapsp_core.data.readers.common import read_json
+from mapapsp_core.report.findings import NOTHING, by_task
+from mapapsp_core.report.labels import as_text
+from mapapsp_core.report.pooling import measured
 from mapapsp_core.study.benchmarks import Benchmark
 from mapapsp_core.study.settings import Settings
 from mapapsp_core.study.workspace import Workspace
@@ -21,3 +26,11 @@ def unseen_images(benchmark: Benchmark) -> Benchmark:
     file = benchmark.spec.predictors[benchmark.predictor].unseen
     listed = read_json(benchmark.work.profile.splits / file)  # type: ignore[operator]
     return benchmark.subset(benchmark.rows["image_id"].isin(listed))
+
+
+def by_predictor(frame: pd.DataFrame) -> str:
+    """Markdown: the gains on each other model's answers. Pooled, one could hide the other."""
+    others = measured(frame).query("task != 'captioning' and p_vlm != sp_vlm")
+    titles = others["case"].str.replace(r"^.*?, ", "", regex=True).map(as_text)
+    each = others.groupby(titles, sort=False)
+    return "\n\n".join(f"**Judging {title}:**\n\n{by_task(own)}" for title, own in each) or NOTHING
