@@ -8,7 +8,7 @@ import numpy as np
 from mapapsp_core.data.manifests import Task, choose
 from mapapsp_core.method import consensus, fused
 from mapapsp_core.method.items import Items
-from mapapsp_core.method.memory import Memory, Modality
+from mapapsp_core.method.memory import Modality
 from mapapsp_core.method.scores import Contrastive, MaPapsp, Papsp, Proxy, Score
 from mapapsp_core.scoring.items import Item
 from mapapsp_core.scoring.memories import NamedMemory
@@ -56,9 +56,14 @@ class Method:
         pairs = zip(items.items(), made, strict=True)
         return {row: replace(item, texts=item.texts + more) for (row, item), more in pairs}
 
+    def ready(self, items: Items, named: NamedMemory | None) -> Items:
+        """The items with their task and any memory, as the score takes them."""
+        items = replace(items, task=self.task)
+        return items.with_memory(named.memory) if named else items
+
     def explain(self, one: Items, texts: list[str], named: NamedMemory | None) -> dict[str, Any]:
         """The parts of one item's score. `texts` are its candidates."""
-        one = self._with(one, named.memory if named else None)
+        one = self.ready(one, named)
         parts = self.score.parts(one)
         candidates = [
             {"text": texts[n], **{name: float(part[0, n]) for name, part in parts.items()}}
@@ -80,7 +85,3 @@ class Method:
             {"text": text, "cosine": float(cosine), "weight": float(weight)}
             for text, cosine, weight in zip(texts, found.similarities[0], weights[0], strict=False)
         ]
-
-    def _with(self, items: Items, memory: Memory | None) -> Items:
-        items = replace(items, task=self.task)
-        return items if memory is None else items.with_memory(memory)

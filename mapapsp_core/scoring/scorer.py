@@ -177,9 +177,8 @@ class Scorer:
     def _columns(self, items: list[Item], vectors: Items) -> dict[str, Any]:
         found: dict[str, Any] = {}
         score = self._method.score
-        vectors = replace(vectors, task=self._method.task)
+        vectors = self._method.ready(vectors, self._memory)
         if named := self._memory:
-            vectors = replace(vectors, memory=lambda _: named.memory)
             found["in_memory"] = named.holds([item.image for item in items], vectors.images)
         parts = score.parts(vectors)
         return found | {
