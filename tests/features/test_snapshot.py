@@ -8,6 +8,7 @@ import pytest
 from mapapsp_core.chapters.data import load_storage_shift
 from mapapsp_core.data.images import open_image
 from mapapsp_core.data.loading import load_dataset
+from mapapsp_core.features.catalogue import open_catalogue
 from mapapsp_core.features.consensus import plan_consensus
 from mapapsp_core.features.plans import plan_tables
 from mapapsp_core.features.runs import (
@@ -17,13 +18,13 @@ from mapapsp_core.features.runs import (
     plan_rewriting,
 )
 from mapapsp_core.features.snapshot import BITS, table_files
-from mapapsp_core.features.store import CONTENTS
+from mapapsp_core.features.store import CONTENTS, large_entry
+from mapapsp_core.features.stream import query_images
 from mapapsp_core.features.survey import survey_data
 from tests.support import need, need_negatives
 
 LEAST_COSINE = {16: 0.99999, 8: 0.9995, 4: 0.985, 2: 0.93}
-# What the manifests ask for and the snapshot does not hold. The book marks their cells "not run".
-NOT_YET_RUN = ("labels-siglip2_b16", "controls-", "flowers/prototypes", "ucf101/prototypes")
+OF_LARGE_MEMORIES = ("neighbours", "retrieved", "scores")
 
 
 @pytest.fixture(scope="module")
@@ -36,11 +37,7 @@ def sources(real_data, sample, snapshot):
 
 @pytest.fixture(scope="module")
 def plans(sources):
-    return finished(plan for source in sources for plan in plan_tables(source))
-
-
-def finished(plans):
-    return [plan for plan in plans if not any(name in plan.entry.name for name in NOT_YET_RUN)]
+    return [plan for source in sources for plan in plan_tables(source)]
 
 
 def test_it_is_whole_and_within_its_budget(sample):
@@ -53,10 +50,9 @@ def test_it_is_whole_and_within_its_budget(sample):
 
 def test_it_holds_exactly_the_rows_that_the_data_gives(sources, plans, snapshot):
     stages = plan_predictors, plan_rewriting, plan_consensus, plan_prototypes, plan_baselines
-    plans = plans + finished(
-        plan for source in sources for stage in stages for plan in stage(source)
-    )
-    assert len(plans) == len(table_files(snapshot.store.root))
+    plans = plans + [plan for source in sources for stage in stages for plan in stage(source)]
+    files = table_files(snapshot.store.root)
+    assert len(plans) == sum(not file.name.startswith(OF_LARGE_MEMORIES) for file in files)
     for plan in plans:
         expected = plan.rows.drop(columns="digest", errors="ignore")  # depends on the JPEG decoder
         stored = snapshot.table(plan.entry).rows[expected.columns]
@@ -74,6 +70,22 @@ def test_fresh_embeddings_match_every_table(plans, snapshot, siglip):
                 fresh = siglip.embed_texts(inputs)
             cosines = (fresh * snapshot.table(plan.entry).vectors[column][rows]).sum(axis=1)
             assert cosines.min() > LEAST_COSINE[BITS.get(plan.entry.kind, 16)], plan.entry.name
+
+
+def test_fresh_embeddings_match_the_large_memories(real_data, sample, snapshot, siglip, tmp_path):
+    searched = [*snapshot.store.root.glob("siglip_b16/*/neighbours.parquet")]
+    assert searched
+    for memory in (path.parent.name for path in searched):
+        found = snapshot.table(large_entry(sample, memory, "neighbours"))
+        ids, images = query_images(sample, snapshot.store, memory)
+        nearest = found.rows[found.rows["image_id"] == ids[0]].iloc[[0, -1]]
+        with open_catalogue(sample, memory, real_data, (), tmp_path) as captions:
+            fresh = siglip.embed_texts(captions.at(nearest["position"])["text"].tolist())
+        assert fresh @ images[0] == pytest.approx(nearest["similarity"].tolist(), abs=0.005)
+        if found.provenance["entries"] == captions.size:
+            kept = snapshot.table(large_entry(sample, memory, "retrieved"))
+            rows = np.searchsorted(kept.rows["position"], nearest["position"])
+            assert np.vecdot(fresh, kept.vectors["vector"][rows]).min() > LEAST_COSINE[2]
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="int8 text needs an x86 CPU")
