@@ -10,7 +10,7 @@ import pandas as pd
 from tabulate import tabulate
 
 from mapapsp_core.report.html import Cell, HtmlTable, Row, Tables
-from mapapsp_core.report.labels import TASKS, as_text, listing, percent, span
+from mapapsp_core.report.labels import TASKS, as_text, listing, memory_label, percent, span
 from mapapsp_core.report.pooling import measured
 
 _WIDEST = 4  # columns beside the first two, so that a table fits a page
@@ -75,6 +75,15 @@ def ranges(frame: pd.DataFrame) -> str:
     texts = pd.Series([*map(_interval, rows.itertuples())], [rows["case"], rows["method"]], object)
     wide = texts.unstack(sort=False).fillna("").reset_index().map(as_text)
     return markdown(wide.to_numpy().tolist(), ["Data set", *map(as_text, wide.columns[1:])])
+
+
+def memory_sizes(frame: pd.DataFrame) -> str:
+    """Markdown: how many entries each memory offered each data set."""
+    rows = measured(frame).reindex(columns=["case", "memory", "entries"]).dropna()
+    rows["case"] = rows["case"].str.replace(r" \((CIDEr|METEOR)\)", "", regex=True)
+    wide = rows.pivot_table("entries", "case", "memory", "max", sort=False)
+    wide = wide.map("{:,.0f}".format, "ignore").fillna("not run").rename(columns=memory_label)
+    return of_frame(wide.rename(columns=str.capitalize).reset_index(names="Entries for"))
 
 
 def markdown(rows: Sequence[Sequence[str]], header: Sequence[str]) -> str:

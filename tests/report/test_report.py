@@ -82,6 +82,14 @@ def test_a_figure_draws_the_rows_own_intervals(frame):
     assert [0.7, 0.9] in drawn
 
 
+def test_each_memory_s_size_is_listed_once_for_a_data_set():
+    sizes = [("a (CIDEr)", 1200), ("a (METEOR)", 1200), ("b", 30)]
+    about = {"method": "M", "memory": "in_domain", "value": 0.1}
+    frame = to_frame(about | {"case": case, "entries": size} for case, size in sizes)
+    lines = [line.replace(" ", "") for line in tables.memory_sizes(frame).splitlines()]
+    assert lines[2:] == ["|a|1,200|", "|b|30|"]
+
+
 def test_the_readme_quotes_the_committed_results():
     readme = " ".join((ROOT / "README.md").read_text(encoding="utf-8").split())
     sizes, beyond = (load_results(RESULTS, name)[0] for name in ("table_c2", "beyond"))
