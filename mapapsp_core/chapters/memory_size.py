@@ -53,6 +53,8 @@ def slope_table(table: pd.DataFrame) -> HtmlTable:
     for slope in results.select(table, metric="aurc_per_doubling").to_dict("records"):
         same = {name: slope[name] for name in ("case", "kind", "memory")}
         own = results.select(gains(table), metric="gain", **same).sort_values("entries")
+        is_large = own.reindex(columns=["share"])["share"].isna()
+        own = own[is_large] if is_large.any() else own  # as for the slope
         sizes = own["entries"].to_numpy(int)
         first = overtaking_size(sizes, own["value"].to_numpy())
         interval = minus(f"{slope['ci_low']:+.4f} to {slope['ci_high']:+.4f}")

@@ -138,7 +138,7 @@ def _verdict(claim: Claim, kind: Kind, task: str, parts: dict[Any, pd.DataFrame]
     name = found["high" if is_against else "low"].idxmin()
     one, rows = found.loc[name], parts[name]
     word = rule(one["low"], one["high"], one["detectable"], one["paper"], claim.margin)
-    shown = one.round(2).to_dict()
+    shown = one.round(4).to_dict()
     has_paper = bool(pd.notna(one["paper"]))
     return Verdict(
         claim.number,
