@@ -11,6 +11,7 @@ large_memories:
   flickr8k: [flickr30k_captions]
   cc3m: [cc3m, redcaps, cc3m_train, qvhighlights_minigptv2, charades_blip, voc_blip2, nocaps,
     activitynet]
+largest_memory: 300000
 store: ../snapshot
 splits: ../splits/sample
 judged: {coco: 300, sugarcrepe: 300, ucf101: 300}

@@ -163,6 +163,7 @@ class Profile(_Manifest):
     judged_predictors: dict[str, str] = {}  # if not a data set's first
     # For a data set that is a memory, the lists of captions that take its place where they can.
     large_memories: dict[str, list[str]] = {}
+    largest_memory: PositiveInt | None = None  # longer lists are cut to a random sample
     partial_encoders: dict[str, PartialSpec] = {}
     drop_overlap: bool = False  # take evaluated images out of memories, in place of an error
     folder: Path = Path()  # of its file

@@ -15,12 +15,15 @@ from mapapsp_core.data.readers.caption_lists import LISTS, each_caption
 from mapapsp_core.files import digest
 
 _COLUMNS = ["position", "source", "image_id", "text"]
+_NO_LIMIT = -1  # in SQLite
 
 
 class Catalogue:
     """Each distinct caption once. Their digests order them, so any first part is a fair sample."""
 
-    def __init__(self, database: sqlite3.Connection, rows: Iterable[tuple[str, str, str]]) -> None:
+    def __init__(
+        self, database: sqlite3.Connection, rows: Iterable[tuple[str, str, str]], limit: int | None
+    ) -> None:
         self._database = database
         database.executescript(
             "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
@@ -28,7 +31,8 @@ class Catalogue:
         )
         keyed = ((digest(row[-1]), *row) for row in rows)
         database.executemany("INSERT OR IGNORE INTO found VALUES (?, ?, ?, ?)", keyed)
-        database.execute("CREATE TABLE captions AS SELECT * FROM found ORDER BY key")
+        ordered = "CREATE TABLE captions AS SELECT * FROM found ORDER BY key LIMIT ?"
+        database.execute(ordered, [limit or _NO_LIMIT])
         self.size: int = database.execute("SELECT count(*) FROM captions").fetchone()[0]
         keys = hashlib.sha256()
         for (key,) in database.execute("SELECT key FROM captions ORDER BY rowid"):
@@ -54,7 +58,7 @@ def open_catalogue(
         TemporaryDirectory(dir=scratch) as folder,
         closing(sqlite3.connect(Path(folder, "captions.sqlite"))) as database,
     ):
-        yield Catalogue(database, rows)
+        yield Catalogue(database, rows, profile.largest_memory)
 
 
 def _rows(

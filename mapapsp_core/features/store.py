@@ -11,6 +11,7 @@ from mapapsp_core.method import consensus, rewriting
 NEGATIVES_PER_CAPTION, NEGATIVES_SEED = 3, 0
 PROXY_REFERENCES = 2  # an image's first references, which the `held_out` metrics do not see
 NEIGHBOURHOOD = 20  # the entries of a large memory that are kept for each image
+_SMALLEST_SIZE = 256  # at which a large memory's scores are kept
 CONTENTS = "contents.txt"  # a snapshot's list of its tables
 
 
@@ -55,6 +56,12 @@ def large_entry(profile: Profile, memory: str, kind: str, size: int | None = Non
     """A large memory's `neighbours`, the `retrieved` entries, or the `scores` at one size."""
     settings = {"sources": profile.large_memories[memory], "depth": NEIGHBOURHOOD}
     return Entry(memory, kind, str(size or ""), settings)
+
+
+def recorded_sizes(total: int) -> list[int]:
+    """Each doubling, a fifth of the memory as in the paper's Table C.2, and the whole."""
+    doublings = (2**power for power in range(total.bit_length()))
+    return sorted({size for size in (*doublings, total // 5) if size >= _SMALLEST_SIZE} | {total})
 
 
 def written_entry(profile: Profile, dataset: str, predictor: str) -> Entry:

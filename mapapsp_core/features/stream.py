@@ -20,14 +20,20 @@ from mapapsp_core.data.records import EVALUATION_ROLES
 from mapapsp_core.features.catalogue import Catalogue
 from mapapsp_core.features.job import FeatureJob
 from mapapsp_core.features.plans import plan_texts
-from mapapsp_core.features.store import NEIGHBOURHOOD, Entry, NotComputedError, Store, large_entry
+from mapapsp_core.features.store import (
+    NEIGHBOURHOOD,
+    Entry,
+    NotComputedError,
+    Store,
+    large_entry,
+    recorded_sizes,
+)
 from mapapsp_core.features.tables import StoreError, Table, read_table, write_table
 from mapapsp_core.files import digest
 from mapapsp_core.method.search import Neighbours, best_of, nearest
 from mapapsp_core.method.vectors import Vectors
 
 _BATCHES_IN_A_SEGMENT = 64
-_SMALLEST_SIZE = 256
 
 # From the neighbours and the retrieved entries at one size, each item's scores.
 Scoring = Callable[[pd.DataFrame, Table], pd.DataFrame]
@@ -42,12 +48,6 @@ def query_images(profile: Profile, store: Store, memory: str) -> tuple[list[str]
             rows = images.rows[images.rows["role"].isin(EVALUATION_ROLES)]
             found |= zip(rows["image_id"], images.vectors["vector"][rows.index], strict=True)
     return sorted(found), np.array([found[id_] for id_ in sorted(found)], np.float32)
-
-
-def recorded_sizes(total: int) -> list[int]:
-    """Each doubling, a fifth of the memory as in the paper's Table C.2, and the whole."""
-    doublings = (2**power for power in range(total.bit_length()))
-    return sorted({size for size in (*doublings, total // 5) if size >= _SMALLEST_SIZE} | {total})
 
 
 @dataclass

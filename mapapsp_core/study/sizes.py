@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from mapapsp_core.data.records import EVALUATION_ROLES
-from mapapsp_core.features.store import NotComputedError, large_entry
+from mapapsp_core.features.store import NotComputedError, large_entry, recorded_sizes
 from mapapsp_core.features.tables import Table
 from mapapsp_core.method.scores import (
     USUAL_K,
@@ -68,10 +68,8 @@ def stored_sizes(work: Workspace, dataset: str, memory: str) -> tuple[str, list[
     spec = work.profile.dataset(dataset)
     with suppress(NotComputedError, ValueError):
         (source,) = source_specs(work, spec, memory)
-        if large_source(work, source, spec):
-            files = (work.store.root / work.encoder.name / source.name).glob("scores-*.parquet")
-            sizes = {int(file.name.split(".")[0].removeprefix("scores-")) for file in files}
-            return source.name, sorted(sizes)
+        if large := large_source(work, source, spec):
+            return source.name, recorded_sizes(large.size)
     return "", []
 
 

@@ -106,6 +106,17 @@ def test_the_last_recorded_size_is_the_whole_memory(large):
     assert np.abs(first - last).max() > 1
 
 
+def test_a_limit_keeps_the_start_of_the_same_order(large, mini):
+    miniature.stream(large, miniature.HashEncoder())
+    at_512 = benchmark("pets", profile=large).run(AtSize("out_of_domain", 512))[0]
+    miniature.write(mini, yaml.safe_load(mini.read_text()) | {"largest_memory": 512})
+    miniature.stream(large, encoder := miniature.HashEncoder())
+    assert len(encoder.seen) == 512
+    pets = benchmark("pets", profile=large)
+    assert stored_sizes(pets.work, "pets", "out_of_domain")[1] == [256, 512]
+    assert scores.MaPapsp()(pets.items) == pytest.approx(at_512, abs=0.05)
+
+
 def test_a_killed_stream_goes_on_and_embeds_nothing_twice(large):
     killed = subprocess.run([sys.executable, "-c", KILLED, large], cwd=ROOT, capture_output=True)
     assert killed.returncode == -signal.SIGKILL
