@@ -46,7 +46,7 @@ class AtSize(Informed):
 
     @property
     def label(self) -> str:
-        return f"MA-PAPSP, large {memory_label(self.memory)}, {self.entries} entries"
+        return f"MA-PAPSP, large {memory_label(self.memory)}, {self.entries:,} entries"
 
     def run(self, benchmark: Benchmark) -> tuple[Floats, About]:
         work, settings, task = benchmark.work, benchmark.work.settings, benchmark.spec.task
