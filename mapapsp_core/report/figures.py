@@ -15,6 +15,7 @@ from mapapsp_core.report.tables import rivals
 
 _RATIO_TICKS = (1 / 64, 1 / 16, 1 / 4, 1 / 2, 1, 2, 4, 16, 64)
 _FINE_RATIO_TICKS = (0.5, 0.6, 0.8, 0.9, 1, 1.1, 1.25, 1.5, 2)
+_LAST_SETTING = r", [^,]*\d(?:,\d{3})*[^,]*$"  # such as ", K = 5" or ", 1,024 entries"
 _BAND = 0.8  # of a row, that its scores share
 _ESTIMATE = ["ci_low", "value", "ci_high"]
 # Given an estimate and the two ends of its interval, seaborn then draws exactly those.
@@ -83,7 +84,7 @@ def sweep_figure(frame: pd.DataFrame, setting: str, label: str) -> Figure | None
     rows = measured(frame).query("metric == 'aurc' and kind != 'oracle'")
     rows = rows.assign(x=rows.get(setting, np.nan))
     is_swept = rows.groupby(["case", "kind", "memory"])["x"].transform("nunique") > 1
-    line = rows["method"].str.replace(r", [^,]*\d[^,]*$", "", regex=True)  # less its setting
+    line = rows["method"].str.replace(_LAST_SETTING, "", regex=True)
     if setting != "entries" and "entries" in rows:  # a large memory cannot answer every setting
         largest = rows.groupby(["case", "kind", "memory"])["entries"].transform("max")
         line = line.mask(rows["entries"] < largest, line + ", small")
@@ -160,5 +161,6 @@ def _log_axis(axes: Axes, label: str) -> None:
     axes.set(xscale="log", xlabel=label, ylabel="AURC")
     axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:,g}"))
     axes.xaxis.set_minor_locator(NullLocator())
-    if np.ptp(np.log10(axes.get_xlim())) < 2.5:
+    low, high = axes.get_xlim()
+    if high < min(300 * low, 10_000):  # few decades, and short labels
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))

@@ -75,6 +75,16 @@ def test_only_tasks_with_a_clear_gain_are_named(frame):
     assert said == "better in classification, and worse in matching"
 
 
+@pytest.mark.parametrize("label", ["Mine, large, {:,} entries", "Mine, large, size = {}"])
+def test_a_sweep_joins_one_scores_settings_into_one_line(label):
+    areas = {256: 0.4, 1024: 0.3, 2_000_000: 0.2}
+    about = {"kind": "ma_papsp", "memory": "in_domain"}
+    swept = [rows("a", label.format(n), areas[n], 1, 3, entries=n, **about)[0] for n in areas]
+    figure = figures.sweep_figure(to_frame(swept), "entries", "Entries")
+    assert [text.get_text() for text in figure.legends[0].texts] == ["Mine, large"]
+    assert dict(figure.axes[0].lines[0].get_xydata()) == pytest.approx(areas)
+
+
 def test_a_figure_draws_the_rows_own_intervals(frame):
     lines = figures.gains_figure(frame).axes[0].lines
     drawn = [np.round(line.get_xdata(), 6).tolist() for line in lines]
