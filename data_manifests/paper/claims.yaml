@@ -36,7 +36,7 @@
   metric: gain_over_in_domain
   tasks: [captioning]
   kinds: [generic]
-  differs: The gain is over the in-domain memory. The paper's generic one is far the larger of the two, and ours is not.
+  differs: The gain is over the in-domain memory. The paper's generic one is far the larger of the two, and ours much less so.
 - text: In captioning and matching, mixing a generic memory into an in-domain one helps.
   source: Table 3
   page: retrieval_sets
@@ -132,4 +132,4 @@
   method: proxy
   margin: 25
   kinds: [generic]
-  differs: 'Here −10% is a tenth more time, and "little" means at most 25%. Our small memory favours the claim. Captioning needs negatives, and costs more.'
+  differs: 'Here −10% is a tenth more time, and "little" means at most 25%. We timed the small memory, which favours the claim. Captioning needs negatives, and costs more.'

@@ -89,7 +89,7 @@ def in_short(table: pd.DataFrame) -> str:
         "- A memory of **the task's own data** beats a constant proxy "
         f"{where(**retrieval, memory='in_domain')}, and PAPSP "
         f"{where(control='constant', metric='gain', memory='in_domain')}.\n"
-        "- **Naming the classes** improves the generic memory "
+        "- **Naming the classes** improves the small generic memory "
         f"{where(metric='gain_over_unnamed')}.\n"
         "- A **constant proxy**, which retrieves nothing, beats PAPSP "
         f"{where(metric='gain', method='Constant proxy')}."
