@@ -164,3 +164,5 @@ def _log_axis(axes: Axes, label: str) -> None:
     low, high = axes.get_xlim()
     if high < min(300 * low, 10_000):  # few decades, and short labels
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+    elif high > 10_000 * low:
+        axes.xaxis.set_major_locator(LogLocator(base=100))
