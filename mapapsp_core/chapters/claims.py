@@ -36,7 +36,7 @@ def summary(found: list[claims.Verdict]) -> str:
     counts = Counter(v.verdict for v in found)
     each = "; ".join(f"*{word}*, {count}" for word, count in counts.most_common())
     small = sum(v.small_memory and v.verdict == claims.OPPOSITE for v in found)
-    caveat = f" Of those that say *the opposite*, {small} rest on our small generic memory."
+    caveat = f" Of those that say *the opposite*, {small} rest on our scaled-down generic memory."
     return f"The {len(found)} verdicts are: {each}.{caveat if small else ''}"
 
 
