@@ -147,12 +147,20 @@ def test_the_saved_neighbours_are_enough_to_go_on_from(large, mini_store, tmp_pa
     assert_equals_brute_force(large)
 
 
-def test_a_snapshot_keeps_the_similarities_and_codes_the_vectors_coarsely(large, mini_store):
+# Max's 4 levels keep 88% of a Gaussian's variance, and his 16 keep 99%.
+@pytest.mark.parametrize(
+    ("asked", "bits", "least", "most"), [({}, 2, 0.93, 0.96), ({"retrieved": 4}, 4, 0.99, 0.998)]
+)
+def test_a_snapshot_keeps_the_similarities_and_codes_the_vectors_coarsely(
+    large, mini_store, asked, bits, least, most
+):
     miniature.stream(large, miniature.HashEncoder())
     out, profile = (
         mini_store.root.parent / "snapshot",
         benchmark("pets", profile=large).work.profile,
     )
+    generic = profile.dataset("cc3m").model_copy(update={"snapshot_bits": asked})
+    profile = profile.model_copy(update={"datasets": profile.datasets | {"cc3m": generic}})
     write_snapshot(mini_store.root, out, profile)
     exact, small = (
         {
@@ -162,9 +170,9 @@ def test_a_snapshot_keeps_the_similarities_and_codes_the_vectors_coarsely(large,
         for root in (mini_store.root, out)
     )
     assert small["neighbours"].rows.equals(exact["neighbours"].rows)
-    assert small["retrieved"].bits == 2
+    assert small["retrieved"].bits == bits
     cosines = (small["retrieved"].vectors["vector"] * exact["retrieved"].vectors["vector"]).sum(1)
-    assert 0.93 < cosines.mean() < 0.96  # Max's four levels keep 88% of a Gaussian's variance
+    assert least < cosines.mean() < most
 
 
 def test_a_caption_of_an_evaluated_image_is_refused(large, mini):
