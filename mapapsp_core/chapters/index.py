@@ -41,7 +41,8 @@ def findings(results: Path, pages: str = "") -> str:
     own = select(main, kind="ma_papsp", memory="in_domain")
     controls = gains(controls)
     fixed = select(controls, metric="gain", method="Constant proxy")
-    retrieved = select(controls, metric="gain_over_constant", memory="out_of_domain")
+    same_memory = "MA-PAPSP, small generic memory"  # the one whose mean is the constant
+    retrieved = select(controls, metric="gain_over_constant", method=same_memory)
     answers = {
         ("Does the method beat its baseline?", "main_results"): (
             f"With a generic memory, it is {_standing(generic)}.{_scale(generic)}"
@@ -54,8 +55,8 @@ def findings(results: Path, pages: str = "") -> str:
             f"{where_better(select(own, metric='gain_over_contrastive'))}."
         ),
         ("Does it matter what is retrieved?", "controls"): (
-            f"Giving every image the memory's mean beats the baseline {where_better(fixed)}. "
-            f"Real retrieval improves on that {where_better(retrieved)}."
+            f"Giving every image a small memory's mean beats the baseline {where_better(fixed)}. "
+            f"Searching that memory does better {where_better(retrieved)}."
         ),
         ("What should I use?", "fused"): advice(load_results(results, "beyond")[0]),
     }
