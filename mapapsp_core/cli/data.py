@@ -60,10 +60,10 @@ def describe(profile: str, data: Path, only: tuple[str, ...]) -> str:
     """The text of `status`."""
     chosen = load_profile(profile)
     specs = chosen.chosen(only)
-    lines = []
+    lines, width = [], max(16, *(len(spec.name) + 2 for spec in specs))
     for spec in specs:
         state, *faults = _state(chosen, spec, data)
-        lines += [f"{spec.name:<16}{state:<11}{spec.title}", *(f"    {f}" for f in faults)]
+        lines += [f"{spec.name:<{width}}{state:<11}{spec.title}", *(f"    {f}" for f in faults)]
         for piece in _missing(pieces([spec], data)):
             how = piece.advice if piece.download.apply else "public"
             size = "optional" if piece.download.optional else _size(piece.download.megabytes)
