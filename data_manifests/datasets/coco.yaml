@@ -34,8 +34,8 @@ predictors:
     images: 500
     stand_in: SmolVLM-256M replaces the paper's captioner
     negatives: [all_nouns, one_noun, flan_t5_base]
-# With fewer bits, these memories move VALSE's AURC by more than the snapshot's budget of 0.005.
-snapshot_bits: {captions: 8, retrieved: 4}
+# At 4 bits, the small memory moves VALSE's AURC by more than the snapshot's budget of 0.005.
+snapshot_bits: {captions: 8}
 mismatched_memory: flowers
 related_memory: flickr8k
 size: {images: 1650, texts: 18500, test: 1250}

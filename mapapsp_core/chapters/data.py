@@ -49,7 +49,7 @@ def large_memories(work: Workspace) -> pd.DataFrame:
     rows = []
     for name, lists in work.profile.large_memories.items():
         searched, kept = (_entries(work, name, kind) for kind in ("neighbours", "retrieved"))
-        state = "In use" if kept == searched else "Unfinished, so not used"
+        state = "In use" if kept == searched or work.is_partial else "Unfinished, so not used"
         titles = "; ".join(work.profile.dataset(part).title for part in lists)
         rows.append(
             [work.profile.dataset(name).title, titles, searched, state if searched else "Not run"]

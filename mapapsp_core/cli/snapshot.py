@@ -12,7 +12,7 @@ from mapapsp_core.cli import options
 @click.argument("out", type=options.NEW_FOLDER)
 @options.profile
 def snapshot(store: Path, out: Path, profile: str) -> None:
-    """Copy STORE to OUT at 4 and 8 bits a value, and measure how far that moves Table 2."""
+    """Copy STORE to OUT at a low precision, and measure how far that moves Table 2."""
     from mapapsp_core.chapters.data import save_storage_shift
     from mapapsp_core.data.manifests import load_profile
     from mapapsp_core.features.snapshot import write_snapshot

@@ -2,11 +2,14 @@
 
 from dataclasses import replace
 
-from mapapsp_core.data.manifests import PartialSpec
+from mapapsp_core.data.manifests import PartialSpec, Profile
 from mapapsp_core.data.records import Picture, shuffled
 from mapapsp_core.features.catalogue import Catalogue
 from mapapsp_core.features.plans import Plan, Source, plan_texts
-from mapapsp_core.features.store import Entry, Store, large_entry
+from mapapsp_core.features.store import NEIGHBOURHOOD, Entry, Store, large_entry
+from mapapsp_core.features.stream import as_rows, query_images
+from mapapsp_core.features.tables import Table, write_table
+from mapapsp_core.method.search import nearest
 
 
 def cut(sources: list[Source], part: PartialSpec) -> list[Source]:
@@ -32,6 +35,17 @@ def plan_retrieved(sources: list[Source], memory: str, catalogue: Catalogue) -> 
     rows = catalogue.at(sorted(set(found.loc[found["image_id"].isin(ids), "position"])))
     entries = rows[["position", "image_id"]].astype(str).rename(columns={"position": "id"})
     return plan_texts(Entry(memory, "captions"), entries, rows["text"].tolist())
+
+
+def search_retrieved(profile: Profile, store: Store, memory: str) -> None:
+    """Save each image's neighbours among those captions, which a snapshot keeps only coarsely."""
+    captions = store.read(Entry(memory, "captions"))
+    entry = large_entry(profile, memory, "neighbours")
+    ids, images = query_images(profile, store, memory)
+    texts = captions.vectors["vector"]
+    found = nearest(images, texts, min(NEIGHBOURHOOD, len(texts)), "numpy")
+    about = {"name": entry.name, "settings": entry.settings, "entries": len(texts)}
+    write_table(store.path(entry), Table(as_rows(ids, found), {}, captions.provenance | about))
 
 
 def _in_role(source: Source, role: str) -> list[Picture]:

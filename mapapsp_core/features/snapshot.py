@@ -5,12 +5,14 @@ from pathlib import Path
 from mapapsp_core.data.manifests import Profile
 from mapapsp_core.features.plans import BULK_KINDS
 from mapapsp_core.features.store import CONTENTS
-from mapapsp_core.features.tables import StoreError, read_table, write_table
+from mapapsp_core.features.tables import Precision, Principal, StoreError, read_table, write_table
 from mapapsp_core.files import write_atomically
 
 # Any other kind of table keeps 16.
 BITS = dict.fromkeys(("images", "pairs", "predictions", "rated"), 8) | dict.fromkeys(BULK_KINDS, 4)
-BITS |= dict.fromkeys(("retrieved", "references"), 2)  # these are only ever averaged
+BITS["references"] = 2  # they are only ever averaged
+# A large memory's entries are averaged too, and the search for them is stored exactly.
+RETRIEVED = Principal(1.0)
 
 
 def write_snapshot(store: Path, snapshot: Path, profile: Profile) -> list[Path]:
@@ -22,19 +24,25 @@ def write_snapshot(store: Path, snapshot: Path, profile: Profile) -> list[Path]:
     written = []
     for name in tables:
         table, target = read_table(store / name), snapshot / name
-        spec = profile.datasets.get(name.parts[1])
-        bits = (BITS | (spec.snapshot_bits if spec else {})).get(name.stem.split("-")[0], 16)
-        if name.parts[0] in profile.partial_encoders and name.stem == "captions":
-            bits = BITS["retrieved"]
-        old = read_table(target) if target.exists() else None
-        if not old or old.provenance != table.provenance or old.bits not in (bits, None):
-            write_table(target, table, bits)
+        precision = _precision(name, profile)
+        old = read_table(target, with_vectors=False) if target.exists() else None
+        if not old or old.provenance != table.provenance or old.precision not in (precision, None):
+            write_table(target, table, precision)
             written.append(target)
     for timings in store.glob("*/timings.json"):
         write_atomically(snapshot / timings.relative_to(store), timings.read_bytes())
     listing = "".join(f"{name.as_posix()}\n" for name in table_files(snapshot))
     write_atomically(snapshot / CONTENTS, listing.encode())
     return written
+
+
+def _precision(name: Path, profile: Profile) -> Precision:
+    """At which a snapshot keeps the table `<encoder>/<data set>/<table>.parquet`."""
+    (encoder, dataset, _), kind = name.parts, name.stem.split("-")[0]
+    if kind == "retrieved" or (kind == "captions" and encoder in profile.partial_encoders):
+        return RETRIEVED
+    spec = profile.datasets.get(dataset)
+    return (BITS | (spec.snapshot_bits if spec else {})).get(kind, 16)
 
 
 def table_files(root: Path) -> list[Path]:

@@ -50,6 +50,13 @@ def query_images(profile: Profile, store: Store, memory: str) -> tuple[list[str]
     return sorted(found), np.array([found[id_] for id_ in sorted(found)], np.float32)
 
 
+def as_rows(image_ids: list[str], found: Neighbours) -> pd.DataFrame:
+    """The rows of a `neighbours` table."""
+    ids = np.repeat(image_ids, found.rows.shape[1])
+    columns = {"position": found.rows.astype(np.int32), "similarity": found.similarities}
+    return pd.DataFrame({"image_id": ids} | {name: c.ravel() for name, c in columns.items()})
+
+
 @dataclass
 class Stream:
     """One large memory on its way through `job`'s encoder. Several processes may share it."""
@@ -109,16 +116,11 @@ class Stream:
             first = size
             if size in sizes:
                 retrieved = self._retrieved(np.unique(best.rows))
-                scores = self.scoring(self._as_rows(best), retrieved)
+                scores = self.scoring(as_rows(self._queries[0], best), retrieved)
                 self._write("scores", Table(scores, {}, {}), size)
         if stop == self.catalogue.size:
             self._write("retrieved", retrieved, stop)
-        self._write("neighbours", Table(self._as_rows(best), {}, {}), stop)
-
-    def _as_rows(self, best: Neighbours) -> pd.DataFrame:
-        ids = np.repeat(self._queries[0], best.rows.shape[1])
-        columns = {"position": best.rows.astype(np.int32), "similarity": best.similarities}
-        return pd.DataFrame({"image_id": ids} | {name: c.ravel() for name, c in columns.items()})
+        self._write("neighbours", Table(as_rows(self._queries[0], best), {}, {}), stop)
 
     def _retrieved(self, positions: NDArray[np.int64]) -> Table:
         """The entries at these rising positions, in float16 to save room."""

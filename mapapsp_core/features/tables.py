@@ -11,11 +11,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from mapapsp_core.features import codec
+from mapapsp_core.features import codec, principal
 from mapapsp_core.files import write_atomically
 from mapapsp_core.method.vectors import Vectors
 
-FORMAT_VERSION = 2  # which adds vectors of 2 bits
+FORMAT_VERSION = 3  # 2 adds vectors of 2 bits, and 3 those stored by their principal components
 MAX_FILE_BYTES = 9_000_000
 
 # The checksum covers every byte of the file, with its own 64 digits read as zeros.
@@ -27,24 +27,35 @@ class StoreError(ValueError):
 
 
 @dataclass(frozen=True)
+class Principal:
+    """A precision: each vector's principal components are rounded to this `step`."""
+
+    step: float
+
+
+Precision = int | Principal  # a number is the bits of each value
+
+
+@dataclass(frozen=True)
 class Table:
     """Rows of ids and numbers, an (n, d) array for each vector column, and how they were made."""
 
     rows: pd.DataFrame
     vectors: dict[str, Vectors]
     provenance: dict[str, Any]
-    bits: int | None = None  # at which its vectors were stored, if it was read and has any
+    precision: Precision | None = None  # of its stored vectors, if it was read and has any
 
 
-def write_table(path: Path, table: Table, bits: int = 16) -> None:
+def write_table(path: Path, table: Table, precision: Precision = 16) -> None:
     """Write `table`, in several files if it is large. `path` lists the others and comes last."""
+    bits = principal.most_bits(precision.step) if isinstance(precision, Principal) else precision
     row_bytes = sum(v.shape[1] * bits // 8 + 4 for v in table.vectors.values()) + 32
-    size = MAX_FILE_BYTES // row_bytes
+    size = int(MAX_FILE_BYTES // row_bytes)
     later = {}
     for number, start in enumerate(range(size, len(table.rows), size), start=2):
         part = path.with_suffix(f".part{number}.parquet")
-        later[part.name] = _write_file(part, table, slice(start, start + size), bits, {})
-    _write_file(path, table, slice(size), bits, later)
+        later[part.name] = _write_file(part, table, slice(start, start + size), precision, {})
+    _write_file(path, table, slice(size), precision, later)
 
 
 def read_table(path: Path, *, with_vectors: bool = True) -> Table:
@@ -59,19 +70,44 @@ def read_table(path: Path, *, with_vectors: bool = True) -> Table:
     parts = [first, *later]
     rows = pd.concat([part.rows for part in parts], ignore_index=True)
     vectors = {name: np.concatenate([p.vectors[name] for p in parts]) for name in first.vectors}
-    return Table(rows, vectors, first.provenance, first.bits)
+    return Table(rows, vectors, first.provenance, first.precision)
 
 
-def _write_file(path: Path, table: Table, span: slice, bits: int, parts: dict[str, str]) -> str:
+def _encoded(columns: list[Vectors], precision: Precision) -> tuple[list[bytes], dict[str, Any]]:
+    """A byte string for each row of each column in turn, and how to decode them."""
+    if not isinstance(precision, Principal):
+        # One scale for all columns, so that equal vectors stay equal and a tie stays a tie.
+        return codec.encode(np.concatenate(columns), precision)
+    if len(columns) > 1:
+        raise ValueError("only a table with one vector column is stored by principal components")
+    packed, how = principal.encode(columns[0], precision.step)
+    return [packed, *[b""] * (len(columns[0]) - 1)], how
+
+
+def _decoded(rows: list[bytes], how: dict[str, Any]) -> Vectors:
+    return principal.decode(rows[0], how) if "step" in how else codec.decode(rows, how)
+
+
+def _precision(how: dict[str, Any]) -> Precision:
+    return Principal(how["step"]) if "step" in how else int(how["bits"])
+
+
+def _oldest_version(precision: Precision) -> int:
+    """So that an earlier release still opens whatever it can read."""
+    return FORMAT_VERSION if isinstance(precision, Principal) else 2 if precision == 2 else 1
+
+
+def _write_file(
+    path: Path, table: Table, span: slice, precision: Precision, parts: dict[str, str]
+) -> str:
     columns = pa.Table.from_pandas(table.rows.iloc[span], preserve_index=False)
-    # One scale for all columns, so that equal vectors stay equal and a tie stays a tie.
     vectors = [column[span] for column in table.vectors.values()]
-    encoded, how = codec.encode(np.concatenate(vectors), bits) if vectors else ([], {})
+    encoded, how = _encoded(vectors, precision) if vectors else ([], {})
     for number, name in enumerate(table.vectors):
         rows = encoded[number * len(columns) : (number + 1) * len(columns)]
         columns = columns.append_column(name, pa.array(rows, pa.binary()))
     header = {
-        "format_version": FORMAT_VERSION if bits == 2 else 1,
+        "format_version": _oldest_version(precision),
         "provenance": table.provenance,
         "vectors": dict.fromkeys(table.vectors, how),
         "parts": parts,
@@ -122,13 +158,13 @@ def _read_file(
     ]
     columns = file.read(names, use_threads=False)
     vectors = {
-        name: codec.decode(columns[name].to_numpy().tolist(), how)
+        name: _decoded(columns[name].to_numpy().tolist(), how)
         for name, how in header["vectors"].items()
         if with_vectors
     }
     rows = columns.drop_columns(list(vectors)).to_pandas()
-    bits = next((how["bits"] for how in header["vectors"].values()), None)
-    return Table(rows, vectors, header["provenance"], bits), header
+    precision = next(map(_precision, header["vectors"].values()), None)
+    return Table(rows, vectors, header["provenance"], precision), header
 
 
 def _split_at_checksum(content: bytes) -> tuple[bytes, bytes, bytes]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from mapapsp_core.data.records import EVALUATION_ROLES
 from mapapsp_core.features.catalogue import open_catalogue
 from mapapsp_core.features.job import FeatureJob
-from mapapsp_core.features.partial import plan_retrieved
+from mapapsp_core.features.partial import plan_retrieved, search_retrieved
 from mapapsp_core.features.plans import Source
 from mapapsp_core.features.store import NotComputedError
 from mapapsp_core.features.stream import Stream
@@ -21,11 +21,13 @@ def fill_large(
 ) -> None:
     """Stream one large memory or, for a partial encoder, embed what the first one retrieved."""
     profile, evaluated = work.profile, survey.fingerprints(EVALUATION_ROLES)
+    served = {spec.name for spec in profile.served_by(memory)}
     try:
         with open_catalogue(profile, memory, data, evaluated, job.store.root / "cache") as captions:
-            if work.encoder.name not in profile.partial_encoders:
+            if not work.is_partial:
                 Stream(profile, memory, captions, job, partial(score_items, work, memory)).run()
-            elif sources:
+            elif any(source.spec.name in served for source in sources):
                 job.run([plan_retrieved(sources, memory, captions)])
+                search_retrieved(profile, job.store, memory)
     except (FileNotFoundError, NotComputedError) as error:
         logging.getLogger(__name__).warning("the large memory of %s is left out: %s", memory, error)

@@ -218,7 +218,7 @@ def _read_small(work: Workspace, spec: DatasetSpec, prompt: str | None) -> Sourc
         )
     entries = entries.reindex(columns=["image_id", "digest", "label"]).assign(source=spec.name)
     stand_ins = (spec.memory_stand_in,) if spec.memory_stand_in else ()
-    if work.encoder.name in work.profile.partial_encoders and not spec.prompts:
+    if work.is_partial and not spec.prompts:
         first = work.profile.encoder().title
         stand_ins = (f"the memory holds only the captions that {first} retrieved",)
     side: Modality = "image" if spec.prompts else "text"
@@ -226,14 +226,26 @@ def _read_small(work: Workspace, spec: DatasetSpec, prompt: str | None) -> Sourc
 
 
 def _read_large(work: Workspace, spec: DatasetSpec, queries: DatasetSpec) -> Source:
-    retrieved = work.table(large_entry(work.profile, spec.name, "retrieved"))
     found = work.table(large_entry(work.profile, spec.name, "neighbours"))
+    if work.is_partial:
+        retrieved = _captions_as_retrieved(work, spec)
+        stand_ins = small_source(work, spec, None).stand_ins
+    else:
+        retrieved = work.table(large_entry(work.profile, spec.name, "retrieved"))
+        stand_ins = large_stand_ins(work, spec.name)
     if any(found.provenance[key] != retrieved.provenance[key] for key in ("data", "entries")):
         raise NotComputedError("the large memory is being searched again")
     memory, entries = neighbourhood(work, queries, found.rows, retrieved)
     entries = entries.reindex(columns=["image_id", "digest", "label", "source"])
     size = retrieved.provenance["entries"]
-    return Source(memory, entries, size, large_stand_ins(work, spec.name), "text")
+    return Source(memory, entries, size, stand_ins, "text")
+
+
+def _captions_as_retrieved(work: Workspace, spec: DatasetSpec) -> Table:
+    """A partial encoder's neighbours are rows of its only memory."""
+    table = work.table(Entry(spec.name, "captions"))
+    rows = table.rows.assign(position=table.rows.index, source=spec.name)
+    return Table(rows, table.vectors, table.provenance | {"entries": len(rows)})
 
 
 def _can_answer(memory: Memory, queries: ArrayLike, k: int) -> bool:

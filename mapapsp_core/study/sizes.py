@@ -68,7 +68,7 @@ def stored_sizes(work: Workspace, dataset: str, memory: str) -> tuple[str, list[
     spec = work.profile.dataset(dataset)
     with suppress(NotComputedError, ValueError):
         (source,) = source_specs(work, spec, memory)
-        if large := large_source(work, source, spec):
+        if not work.is_partial and (large := large_source(work, source, spec)):
             return source.name, recorded_sizes(large.size)
     return "", []
 

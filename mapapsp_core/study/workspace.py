@@ -39,6 +39,11 @@ class Workspace:
         return self.of_purpose("main")
 
     @property
+    def is_partial(self) -> bool:
+        """Whether the encoder runs on only a part of the profile's data."""
+        return self.encoder.name in self.profile.partial_encoders
+
+    @property
     def backend(self) -> str:
         """How memories are searched on the device."""
         return search_backend(self.device)

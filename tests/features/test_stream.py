@@ -147,20 +147,12 @@ def test_the_saved_neighbours_are_enough_to_go_on_from(large, mini_store, tmp_pa
     assert_equals_brute_force(large)
 
 
-# Max's 4 levels keep 88% of a Gaussian's variance, and his 16 keep 99%.
-@pytest.mark.parametrize(
-    ("asked", "bits", "least", "most"), [({}, 2, 0.93, 0.96), ({"retrieved": 4}, 4, 0.99, 0.998)]
-)
-def test_a_snapshot_keeps_the_similarities_and_codes_the_vectors_coarsely(
-    large, mini_store, asked, bits, least, most
-):
+def test_a_snapshot_keeps_the_similarities_and_codes_the_vectors_coarsely(large, mini_store):
     miniature.stream(large, miniature.HashEncoder())
     out, profile = (
         mini_store.root.parent / "snapshot",
         benchmark("pets", profile=large).work.profile,
     )
-    generic = profile.dataset("cc3m").model_copy(update={"snapshot_bits": asked})
-    profile = profile.model_copy(update={"datasets": profile.datasets | {"cc3m": generic}})
     write_snapshot(mini_store.root, out, profile)
     exact, small = (
         {
@@ -170,9 +162,9 @@ def test_a_snapshot_keeps_the_similarities_and_codes_the_vectors_coarsely(
         for root in (mini_store.root, out)
     )
     assert small["neighbours"].rows.equals(exact["neighbours"].rows)
-    assert small["retrieved"].bits == bits
     cosines = (small["retrieved"].vectors["vector"] * exact["retrieved"].vectors["vector"]).sum(1)
-    assert least < cosines.mean() < most
+    # Rounding to one standard deviation adds a twelfth to the variance.
+    assert cosines.mean() == pytest.approx((1 + 1 / 12) ** -0.5, abs=0.01)
 
 
 def test_a_caption_of_an_evaluated_image_is_refused(large, mini):
@@ -218,3 +210,20 @@ def test_a_partial_encoder_gets_a_few_images_and_the_captions_retrieved_for_them
     (ours, about), (theirs, _) = (one.run(scores.Proxy(k=20)) for one in (few, whole))
     assert ours == pytest.approx(theirs, abs=1e-3)
     assert about["note"] == ("the memory holds only the captions that Hash retrieved",)
+
+
+def test_a_partial_encoder_finds_the_same_neighbours_in_a_snapshot(two_encoders, mini, tmp_path):
+    exact = benchmark("pets", profile=two_encoders, encoder="big")
+    write_snapshot(mini.parent / "store", tmp_path / "small", exact.work.profile)
+    small = benchmark("pets", profile=two_encoders, encoder="big", store=tmp_path / "small")
+
+    def nearest_five(one):
+        memory = one.memory("out_of_domain")
+        found = memory.neighbours(one.items.images, 5, encoder="big")
+        return memory.entries["image_id"].to_numpy()[found.rows], found.similarities
+
+    captions = exact.memory("out_of_domain").small
+    every = exact.items.images @ captions.memory.texts_at(np.arange(captions.size)).T
+    ids, similarities = nearest_five(small)
+    assert (ids == captions.entries["image_id"].to_numpy()[np.argsort(-every)[:, :5]]).all()
+    assert similarities == pytest.approx(-np.sort(-every)[:, :5], abs=1e-5)

@@ -5,7 +5,7 @@ import pytest
 from mapapsp_core.features import tables
 from mapapsp_core.features.snapshot import write_snapshot
 from mapapsp_core.features.store import Entry, NotComputedError, Store, classes_entry
-from mapapsp_core.features.tables import StoreError, Table, read_table, write_table
+from mapapsp_core.features.tables import Principal, StoreError, Table, read_table, write_table
 from mapapsp_core.features.timing import load_timings
 from mapapsp_core.method.vectors import unit
 from tests.support import ROOT
@@ -25,6 +25,39 @@ def test_round_trip(tmp_path, n, bits, cosine):
     assert (found.rows["id"].tolist(), found.provenance) == (table.rows["id"].tolist(), {"a": 1})
     assert (found.vectors["vector"] * table.vectors["vector"]).sum(axis=1).min() > cosine
     assert pd.read_parquet(tmp_path / "t.parquet").columns.tolist() == ["id", "vector"]
+
+
+@pytest.mark.parametrize("step", [0.02, 0.25, 1.0])
+def test_principal_components_err_as_rounding_to_their_step_does(tmp_path, step):
+    table = random_table(n=4000)
+    write_table(tmp_path / "t.parquet", table, Principal(step))
+    found, exact = read_table(tmp_path / "t.parquet"), table.vectors["vector"]
+    assert (found.precision, found.rows.equals(table.rows)) == (Principal(step), True)
+    # Rounding's error has a variance of step² / 12. The finest step needs more than a byte's range.
+    error = (found.vectors["vector"] - exact).var() / exact.var(axis=0).mean()
+    assert 0.85 < error / (step**2 / 12) < (1.05 if step > 0.1 else 5)
+
+
+def test_principal_components_beat_4_bits_where_a_few_directions_dominate(tmp_path):
+    random = np.random.default_rng(0)
+    spread, turn = 1 / np.arange(1, 65), np.linalg.qr(random.normal(size=(64, 64))).Q
+    exact = unit(random.normal(size=(5000, 64)) * spread @ turn, "")
+    sizes, errors = [], []
+    for precision in (4, Principal(0.3)):
+        table = Table(pd.DataFrame({"id": np.zeros(5000)}), {"vector": exact}, {})
+        write_table(path := tmp_path / "t.parquet", table, precision)
+        sizes.append(path.stat().st_size)
+        errors.append((read_table(path).vectors["vector"] - exact).var())
+    assert errors[1] < errors[0]
+    assert sizes[1] < 0.7 * sizes[0]
+
+
+@pytest.mark.parametrize("n", [1, 2, 200])
+def test_principal_components_suit_a_short_or_split_table(tmp_path, monkeypatch, n):
+    monkeypatch.setattr(tables, "MAX_FILE_BYTES", 6_000)
+    write_table(tmp_path / "t.parquet", table := random_table(n), Principal(0.1))
+    found = read_table(tmp_path / "t.parquet").vectors["vector"]
+    assert np.vecdot(found, table.vectors["vector"]).min() > 0.999
 
 
 def test_a_tie_between_columns_survives_low_precision(tmp_path):
@@ -61,7 +94,7 @@ def test_any_damage_is_refused_by_name(tmp_path):
 def test_a_newer_format_is_refused(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(tables, "FORMAT_VERSION", 99)
-        write_table(tmp_path / "t.parquet", random_table(), bits=2)
+        write_table(tmp_path / "t.parquet", random_table(), Principal(1.0))
     with pytest.raises(StoreError, match="format version 99"):
         read_table(tmp_path / "t.parquet")
 
@@ -108,7 +141,11 @@ def test_a_snapshot_is_written_once_and_notices_a_lost_file(mini_store, sample, 
 )
 def test_version_1_opens(name, bits, shape, last):
     table = read_table(ROOT / "tests/formats/store_v1/siglip_b16" / name)
-    assert (table.bits, table.vectors["vector"].shape, len(table.rows)) == (bits, shape, shape[0])
+    assert (table.precision, table.vectors["vector"].shape, len(table.rows)) == (
+        bits,
+        shape,
+        shape[0],
+    )
     assert table.vectors["vector"][-1, -2:] == pytest.approx(last, abs=1e-6)
 
 
