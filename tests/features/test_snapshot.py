@@ -85,7 +85,7 @@ def test_fresh_embeddings_match_the_large_memories(real_data, sample, snapshot, 
         if found.provenance["entries"] == captions.size:
             kept = snapshot.table(large_entry(sample, memory, "retrieved"))
             rows = np.searchsorted(kept.rows["position"], nearest["position"])
-            assert np.vecdot(fresh, kept.vectors["vector"][rows]).min() > LEAST_COSINE[2]
+            assert np.vecdot(fresh, kept.vectors["vector"][rows]).min() > 0.97
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="int8 text needs an x86 CPU")

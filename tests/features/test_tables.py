@@ -33,7 +33,7 @@ def test_principal_components_err_as_rounding_to_their_step_does(tmp_path, step)
     write_table(tmp_path / "t.parquet", table, Principal(step))
     found, exact = read_table(tmp_path / "t.parquet"), table.vectors["vector"]
     assert (found.precision, found.rows.equals(table.rows)) == (Principal(step), True)
-    # Rounding's error has a variance of step² / 12. The finest step needs more than a byte's range.
+    # Rounding's error has a variance of step² / 12. The finest is widened to fit in a byte.
     error = (found.vectors["vector"] - exact).var() / exact.var(axis=0).mean()
     assert 0.85 < error / (step**2 / 12) < (1.05 if step > 0.1 else 5)
 
@@ -141,11 +141,8 @@ def test_a_snapshot_is_written_once_and_notices_a_lost_file(mini_store, sample, 
 )
 def test_version_1_opens(name, bits, shape, last):
     table = read_table(ROOT / "tests/formats/store_v1/siglip_b16" / name)
-    assert (table.precision, table.vectors["vector"].shape, len(table.rows)) == (
-        bits,
-        shape,
-        shape[0],
-    )
+    assert table.precision == bits
+    assert (table.vectors["vector"].shape, len(table.rows)) == (shape, shape[0])
     assert table.vectors["vector"][-1, -2:] == pytest.approx(last, abs=1e-6)
 
 
