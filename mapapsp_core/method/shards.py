@@ -1,4 +1,4 @@
-"""Vectors that stay on disk, in float16 files that are mapped only while they are read."""
+"""Vectors that stay where they are: in float16 files mapped while read, or in other arrays."""
 
 import mmap
 from collections.abc import Iterator, Sequence
@@ -47,12 +47,38 @@ class ShardedVectors:
         return np.frombuffer(mapped, "<f2").reshape(-1, self.shape[1])
 
 
-Keys = Vectors | ShardedVectors
+class BorrowedVectors:
+    """Some rows of several arrays, end to end. It reads like their copy, and takes no room."""
+
+    def __init__(self, parts: Sequence[tuple["Keys", NDArray[np.intp]]]) -> None:
+        self._parts = parts
+        self._starts = np.cumsum([0, *(len(rows) for _, rows in parts)])
+        self.shape: tuple[int, int] = (int(self._starts[-1]), parts[0][0].shape[1])
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __getitem__(self, rows: NDArray[np.intp]) -> Vectors:
+        wanted = np.ravel(rows)
+        part_of = np.searchsorted(self._starts, wanted, side="right") - 1
+        found = np.empty((len(wanted), self.shape[1]), np.float32)
+        for part in np.unique(part_of):
+            own, (vectors, lent) = part_of == part, self._parts[part]
+            found[own] = vectors[lent[wanted[own] - self._starts[part]]]
+        return found.reshape(*np.shape(rows), self.shape[1])
+
+    def shards(self) -> Iterator[Block]:
+        """A copy of each part in turn."""
+        for start, (vectors, lent) in zip(self._starts, self._parts, strict=False):
+            yield int(start), vectors[lent]
+
+
+Keys = Vectors | ShardedVectors | BorrowedVectors
 
 
 def blocks(keys: Keys, size: int) -> Iterator[Block]:
     """Consecutive blocks of at most `size` rows, from memory or from disk."""
-    for start, part in keys.shards() if isinstance(keys, ShardedVectors) else [(0, keys)]:
+    for start, part in [(0, keys)] if isinstance(keys, np.ndarray) else keys.shards():
         yield from ((start + row, part[row : row + size]) for row in range(0, len(part), size))
 
 

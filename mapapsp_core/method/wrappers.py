@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from mapapsp_core.files import digest, replacing
 from mapapsp_core.method.memory import Memory, Modality
 from mapapsp_core.method.search import Neighbours, best_of, check_k
+from mapapsp_core.method.shards import BorrowedVectors, Keys
 from mapapsp_core.method.vectors import Vectors
 
 SHARED_SEARCHES = "MAPAPSP_SHARED_SEARCHES"  # the variable in which a build names a folder
@@ -102,7 +103,7 @@ class Joined(Memory):
     def __init__(self, parts: Sequence[Memory]) -> None:
         self.parts, self.encoder, self.backend = parts, parts[0].encoder, parts[0].backend
         self._starts = np.cumsum([0, *map(len, parts[:-1])])
-        self._texts = np.concatenate([np.asarray(part._texts) for part in parts])
+        self._texts = BorrowedVectors([(part._texts, np.arange(len(part))) for part in parts])
         pictured = [
             (p, start) for p, start in zip(parts, self._starts, strict=True) if p.has_images
         ]
@@ -125,13 +126,14 @@ class Neighbourhood(Memory):
     """What a search of a large memory found for some images. It can answer only for those.
 
     Args:
-        texts: Shape (m, d): the entries that any image retrieved.
+        texts: Shape (m, d): the unit vectors of the entries that any image retrieved.
         images: Shape (n, d).
         found: Each image's nearest entries, as rows of `texts`.
     """
 
-    def __init__(self, texts: Vectors, images: Vectors, found: Neighbours, encoder: str) -> None:
-        super().__init__(texts, encoder=encoder)
+    def __init__(self, texts: Keys, images: Vectors, found: Neighbours, encoder: str) -> None:
+        self.encoder, self.backend = encoder, "numpy"
+        self._texts, self._images, self._image_rows = texts, None, np.arange(len(texts))
         self._row_of = {image.tobytes(): row for row, image in enumerate(images)}
         self._found = found
 

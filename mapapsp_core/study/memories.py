@@ -14,6 +14,7 @@ from mapapsp_core.features.tables import Table
 from mapapsp_core.method.memory import Memory, Modality
 from mapapsp_core.method.memory_folder import MANIFEST
 from mapapsp_core.method.search import Neighbours
+from mapapsp_core.method.shards import BorrowedVectors
 from mapapsp_core.method.vectors import Vectors
 from mapapsp_core.method.wrappers import Cached, Joined, Neighbourhood, Subset, Wrapper
 from mapapsp_core.study.workspace import Workspace
@@ -166,7 +167,8 @@ def neighbourhood(
     queries = images.vectors["vector"][pd.Index(images.rows["image_id"]).get_indexer(ids)]
     similarities = found["similarity"].to_numpy().reshape(len(ids), -1)
     near = Neighbours(rows.reshape(similarities.shape), similarities)
-    memory = Neighbourhood(retrieved.vectors["vector"][places], queries, near, work.encoder.name)
+    texts = BorrowedVectors([(retrieved.vectors["vector"], places)])
+    memory = Neighbourhood(texts, queries, near, work.encoder.name)
     return memory, retrieved.rows.iloc[places].reset_index(drop=True)
 
 

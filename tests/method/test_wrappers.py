@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from mapapsp_core import Memory
+from mapapsp_core.method.shards import BorrowedVectors, blocks
 from mapapsp_core.method.wrappers import SHARED_SEARCHES, Cached, Joined, Subset
 
 RNG = np.random.default_rng(0)
@@ -47,3 +48,13 @@ def test_a_build_makes_a_large_search_once(tmp_path, monkeypatch):
     monkeypatch.setattr(Memory, "_search", None)
     again = Cached(Memory(texts, encoder="e")).neighbours(queries, 3, encoder="e")
     assert (again.rows == first.rows[:, :3]).all()
+
+
+def test_borrowed_rows_read_like_their_copy():
+    texts, images = TEXTS.astype(np.float32), IMAGES.astype(np.float32)
+    borrowed = BorrowedVectors([(texts, FEW), (BorrowedVectors([(images, ODD)]), np.arange(5, 9))])
+    copy, rows = np.vstack([texts[FEW], images[ODD][5:9]]), np.array([[33, 0], [29, 30]])
+    assert borrowed.shape == copy.shape
+    assert (borrowed[rows] == copy[rows]).all()
+    assert (np.vstack([block for _, block in blocks(borrowed, 7)]) == copy).all()
+    assert [start for start, _ in blocks(borrowed, 20)] == [0, 20, 30]
