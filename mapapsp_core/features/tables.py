@@ -1,5 +1,6 @@
 """The one file format of the store: Parquet with vector columns, provenance and a checksum."""
 
+import glob
 import hashlib
 import json
 from dataclasses import dataclass
@@ -56,6 +57,9 @@ def write_table(path: Path, table: Table, precision: Precision = 16) -> None:
         part = path.with_suffix(f".part{number}.parquet")
         later[part.name] = _write_file(part, table, slice(start, start + size), precision, {})
     _write_file(path, table, slice(size), precision, later)
+    for part in path.parent.glob(f"{glob.escape(path.stem)}.part*.parquet"):
+        if part.name not in later:  # left by a longer version of the table
+            part.unlink(missing_ok=True)
 
 
 def read_table(path: Path, *, with_vectors: bool = True) -> Table:

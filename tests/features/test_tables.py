@@ -81,6 +81,13 @@ def test_a_large_table_is_split_and_its_parts_belong_together(tmp_path, monkeypa
         read_table(tmp_path / "u.parquet")
 
 
+def test_a_table_that_shrinks_leaves_no_old_parts(tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "MAX_FILE_BYTES", 12_000)
+    for name, n in (("t", 200), ("tu", 100), ("t", 100)):
+        write_table(tmp_path / f"{name}.parquet", random_table(n))
+    assert {path.stem for path in tmp_path.iterdir()} == {"t", "t.part2", "tu", "tu.part2"}
+
+
 def test_any_damage_is_refused_by_name(tmp_path):
     write_table(path := tmp_path / "t.parquet", random_table(n=2, dimension=4), 8)
     whole = path.read_bytes()
