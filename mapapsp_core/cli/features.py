@@ -77,22 +77,27 @@ def features(
     zoo = Zoo(device)
     batch_size = batch_size or saved_at_a_time(zoo.device)
     survey = _survey(chosen, data, only)
-    specs = [spec for spec in chosen.chosen(only) if spec.name in survey.datasets]
+    names = [spec.name for spec in chosen.chosen(only)]
     for spec in encoders:
         target, load = Store(store.resolve(), spec), partial(load_encoder, spec, device)
         embedding = FeatureJob(target, load, int8_text, batch_size=batch_size, cluster=cluster)
         models = ModelJob(target, zoo, batch_size=min(batch_size, zoo.batch_size), cluster=cluster)
-        sources = [survey.source(d.name, target) for d in specs if spec.serves(d)]
+        every = [
+            survey.source(n, target) for n in survey.datasets if spec.serves(chosen.dataset(n))
+        ]
         if part := chosen.partial_encoders.get(spec.name):
-            sources, embedding.int8_all = cut(sources, part), int8_text
+            every, embedding.int8_all = cut(every, part), int8_text
+        sources = [source for name in names for source in every if source.spec.name == name]
         # Each encoder gives other answers to judge, and the book compares those of the first.
         is_judged = not no_baselines and spec is encoders[0] and not part
         tables = fill(sources, embedding, models, is_judged)
         for memory, parts in chosen.large_memories.items():
-            if not spec.only_for and (not only or chosen.streamed.intersection(parts, only)):
+            # A partial encoder has no small memory, so that one's name asks for this one.
+            asks = chosen.streamed.intersection(parts) | ({memory} if part else set())
+            if not spec.only_for and (not only or asks.intersection(only)):
                 store.mkdir(parents=True, exist_ok=True)
                 work = Workspace(Settings(profile=profile, store=store)).with_encoder(spec)
-                fill_large(work, memory, data, survey, sources, embedding)
+                fill_large(work, memory, data, survey, every, embedding)
         click.echo(
             f"{spec.name}: {tables} tables are ready in {store}; "
             f"{embedding.computed} inputs embedded; {len(survey.unreadable)} unreadable images"

@@ -42,6 +42,8 @@ def search_retrieved(profile: Profile, store: Store, memory: str) -> None:
     captions = store.read(Entry(memory, "captions"))
     entry = large_entry(profile, memory, "neighbours")
     ids, images = query_images(profile, store, memory)
+    if not ids:
+        return
     texts = captions.vectors["vector"]
     found = nearest(images, texts, min(NEIGHBOURHOOD, len(texts)), "numpy")
     about = {"name": entry.name, "settings": entry.settings, "entries": len(texts)}

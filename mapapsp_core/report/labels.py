@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from mapapsp_core.data.manifests import NEGATIVE_RULES, Profile
+from mapapsp_core.data.manifests import NEGATIVE_RULES, Profile, load_profile
 from mapapsp_core.method.scores import memory_label as memory_label
 
 TASKS = {"captioning": "Captioning", "classification": "Classification", "matching": "Matching"}
@@ -61,6 +61,11 @@ def variant_label(profile: Profile, dataset: str, by: str, value: str) -> str:
         return f"{by} = {value}"
     named = profile.encoders.get(value) or profile.dataset(dataset).predictors.get(value)
     return named.title if named else value
+
+
+def encoder_labels() -> dict[str, str]:
+    """The titles of the paper's encoders, by name."""
+    return {name: spec.title for name, spec in load_profile("paper").encoders.items()}
 
 
 def negatives_label(profile: Profile, kind: str) -> str:

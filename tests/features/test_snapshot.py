@@ -10,6 +10,7 @@ from mapapsp_core.data.images import open_image
 from mapapsp_core.data.loading import load_dataset
 from mapapsp_core.features.catalogue import open_catalogue
 from mapapsp_core.features.consensus import plan_consensus
+from mapapsp_core.features.partial import cut
 from mapapsp_core.features.plans import plan_tables
 from mapapsp_core.features.runs import (
     plan_baselines,
@@ -18,7 +19,7 @@ from mapapsp_core.features.runs import (
     plan_rewriting,
 )
 from mapapsp_core.features.snapshot import BITS, table_files
-from mapapsp_core.features.store import CONTENTS, large_entry
+from mapapsp_core.features.store import CONTENTS, Entry, large_entry
 from mapapsp_core.features.stream import query_images
 from mapapsp_core.features.survey import survey_data
 from tests.support import need, need_negatives
@@ -51,12 +52,40 @@ def test_it_is_whole_and_within_its_budget(sample):
 def test_it_holds_exactly_the_rows_that_the_data_gives(sources, plans, snapshot):
     stages = plan_predictors, plan_rewriting, plan_consensus, plan_prototypes, plan_baselines
     plans = plans + [plan for source in sources for stage in stages for plan in stage(source)]
-    files = table_files(snapshot.store.root)
+    files = [file for file in table_files(snapshot.store.root) if file.parts[0] == "siglip_b16"]
     assert len(plans) == sum(not file.name.startswith(OF_LARGE_MEMORIES) for file in files)
     for plan in plans:
         expected = plan.rows.drop(columns="digest", errors="ignore")  # depends on the JPEG decoder
         stored = snapshot.table(plan.entry).rows[expected.columns]
         assert stored.to_dict("list") == expected.to_dict("list"), plan.entry.name
+
+
+def test_so400m_holds_its_part_and_ranks_likeness_much_as_b16_does(sources, sample, snapshot):
+    large = snapshot.with_encoder(sample.encoder("siglip_so400m"))
+    part = cut(sources, sample.partial_encoders["siglip_so400m"])
+    planned = (plan for source in part for plan in plan_tables(source))
+    stored = [plan for plan in planned if large.store.path(plan.entry).exists()]
+    assert Entry("coco", "images") in [plan.entry for plan in stored]
+    for plan in stored:
+        expected, table = plan.rows.drop(columns="digest", errors="ignore"), large.table(plan.entry)
+        assert table.rows[expected.columns].to_dict("list") == expected.to_dict("list")
+        small = snapshot.table(plan.entry)
+        rows = np.flatnonzero(keys_of(small.rows).isin(keys_of(table.rows)))
+        for column, vectors in table.vectors.items():
+            both = (
+                in_order(table.rows, vectors),
+                in_order(small.rows.iloc[rows], small.vectors[column][rows]),
+            )
+            cosines = [(some @ some.T)[np.triu_indices(len(some), 1)] for some in both]
+            assert np.corrcoef(cosines)[0, 1] > 0.5, plan.entry.name
+
+
+def keys_of(rows):
+    return rows[next(name for name in ("id", "image_id", "name") if name in rows)]
+
+
+def in_order(rows, vectors):
+    return vectors[np.argsort(keys_of(rows).to_numpy(), kind="stable")][:200]
 
 
 def test_fresh_embeddings_match_every_table(plans, snapshot, siglip):

@@ -14,7 +14,7 @@ from mapapsp_core import benchmark, compare, scores
 from mapapsp_core.chapters.data import large_memories
 from mapapsp_core.chapters.encoders import on_the_same_items
 from mapapsp_core.data.overlap import OverlapError
-from mapapsp_core.features.snapshot import write_snapshot
+from mapapsp_core.features.snapshot import table_files, write_snapshot
 from mapapsp_core.features.tables import read_table
 from mapapsp_core.method.memory import Memory
 from mapapsp_core.study.results import load_results, select
@@ -227,3 +227,21 @@ def test_a_partial_encoder_finds_the_same_neighbours_in_a_snapshot(two_encoders,
     ids, similarities = nearest_five(small)
     assert (ids == captions.entries["image_id"].to_numpy()[np.argsort(-every)[:, :5]]).all()
     assert similarities == pytest.approx(-np.sort(-every)[:, :5], abs=1e-5)
+
+
+def test_a_partial_encoder_fills_the_same_tables_one_data_set_at_a_time(
+    two_encoders, mini, mapapsp
+):
+    store = mini.parent / "store"
+    whole = {
+        name: read_table(store / name).rows for name in table_files(store) if "big" in name.parts
+    }
+    shutil.rmtree(store / "big")
+    places = "--data", mini.parent / "data", "--store", store, "--encoder", "big"
+    for name in sorted({name.parts[1] for name in whole}, key=lambda name: name == "cc3m"):
+        done = mapapsp("features", "--profile", mini, *places, "--only", name)
+        assert done.exit_code == 0, done.output
+    assert {"cc3m/neighbours.parquet", "pets/images.parquet"} <= {
+        "/".join(n.parts[1:]) for n in whole
+    }
+    assert all(read_table(store / name).rows.equals(rows) for name, rows in whole.items())
