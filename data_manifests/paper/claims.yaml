@@ -9,7 +9,7 @@
   page: components
   result: table_6
   method: proxy
-  differs: The paper tests this with SigLIP SO400M.
+  differs: The paper tests this with SigLIP SO400M, and our verdict is for the profile's first encoder.
 - text: The contrastive step alone improves on PAPSP.
   source: Table 6
   page: components
@@ -116,7 +116,7 @@
   result: table_a1
   each: sp_vlm
   least: 2
-  differs: It needs the features of a second encoder.
+  differs: The paper has six encoders. A verdict needs at least two, each with its memory.
 - text: MA-PAPSP beats selectors that use large models or training.
   source: Tables B.1 to B.3
   page: baselines
