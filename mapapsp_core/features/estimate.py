@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from mapapsp_core.data.manifests import NEGATIVE_RULES, DatasetSpec, EncoderSpec, ModelSpec, Profile
-from mapapsp_core.features.store import NEGATIVES_PER_CAPTION
+from mapapsp_core.features.store import NEGATIVES_PER_CAPTION, NEIGHBOURHOOD
 
 GPU_TFLOPS = 50  # assumed, as a sustained rate
 # The tokens that a model reads and writes for one item. A pass costs two operations a weight.
@@ -28,7 +28,9 @@ def estimate(
         counts = f"{images:,} images and {texts:,} texts"
         cost = f"{size / 1e9:,.1f} GB, {_hours(work)}" if size and work else "size unknown"
         lines.append(f"{encoder.name:<18}{counts}: {cost}")
-        disk, operations, memory = disk + size, operations + work, max(memory, 3 * size)
+        disk, operations = disk + size, operations + work
+        # In float32, and a search or a table in the making may copy them twice.
+        memory = max(memory, 3 * 4 * _vectors_held(profile, served) * (encoder.dimension or 0))
     tokens: Counter[str] = Counter()
     models = {}
     for model, count in (use for spec in specs for use in model_uses(profile, spec)):
@@ -44,6 +46,15 @@ def estimate(
         f"at an assumed {GPU_TFLOPS} TFLOP/s."
     )
     return "\n".join(lines)
+
+
+def _vectors_held(profile: Profile, specs: Sequence[DatasetSpec]) -> int:
+    """Of a streamed memory, only the test images' neighbours are ever in RAM."""
+    whole = [spec for spec in specs if spec.name not in profile.streamed]
+    streamed = sum(_texts(spec) for spec in specs if spec.name in profile.streamed)
+    tested = sum(min(s.size.get("test", 0), s.size.get("images", 0)) for s in whole)
+    neighbours = NEIGHBOURHOOD * tested
+    return sum(s.size.get("images", 0) + _texts(s) for s in whole) + min(streamed, neighbours)
 
 
 def _texts(spec: DatasetSpec) -> int:

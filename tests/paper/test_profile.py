@@ -86,6 +86,13 @@ def test_a_dry_run_prints_the_needs_and_writes_nothing(mapapsp, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_dry_run_counts_only_a_streamed_memorys_neighbours_towards_ram(mapapsp, tmp_path):
+    options = "--profile", "paper", "--encoder", "siglip_b16", "--data", tmp_path, "--dry-run"
+    said = mapapsp("features", *options, "--only", "flowers", "--only", "cc12m").output
+    # 8,189 images, 306 prompts and 20 neighbours of 6,149 test images, thrice at 768 x 4 bytes.
+    assert "a store of 38.2 GB, up to 1 GB of RAM" in said
+
+
 def test_data_that_was_asked_for_must_be_there(paper, mapapsp, tiny, tmp_path):
     done = mapapsp("features", "--profile", paper, "--data", tmp_path, "--only", "whatsup")
     assert done.exit_code == 1
