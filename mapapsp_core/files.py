@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 _PACKAGE = Path(__file__).resolve().parent
+SHARED_WORK = "MAPAPSP_SHARED_WORK"  # the variable in which a build names a folder
 
 
 def bundled(folder: str) -> Path:
@@ -26,6 +27,11 @@ def notebook_files(folder: Path) -> list[Path]:
 def digest(value: Any) -> str:
     """A short, stable fingerprint of anything that JSON can hold."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:24]
+
+
+def shared_folder() -> str | None:
+    """Where the notebooks of one build leave costly results for each other, if this is one."""
+    return os.environ.get(SHARED_WORK)
 
 
 def write_atomically(path: Path, content: bytes) -> None:

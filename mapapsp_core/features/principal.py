@@ -5,12 +5,15 @@ list's principal axes are rounded to whole steps, and a Huffman code spends few 
 that are small. For the same error, that takes a little over half the room of `codec`.
 """
 
+import hashlib
 import math
 import zlib
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from mapapsp_core.files import digest, replacing, shared_folder
 from mapapsp_core.method.vectors import Vectors
 
 # The axes are stored as whole numbers too, so that decoding is exact on every machine.
@@ -36,7 +39,17 @@ def encode(vectors: Vectors, step: float) -> tuple[bytes, dict[str, Any]]:
 
 
 def decode(packed: bytes, header: dict[str, Any]) -> Vectors:
-    """Rebuild float32 unit vectors of shape (n, dimension)."""
+    """Rebuild float32 unit vectors of shape (n, dimension). A build's notebooks do so only once."""
+    if not (folder := shared_folder()):
+        return _rebuilt(packed, header)
+    path = Path(folder, f"{digest([hashlib.sha256(packed).hexdigest(), header])}.npy")
+    if not path.exists():
+        with replacing(path) as file:
+            np.save(file, _rebuilt(packed, header))
+    return np.asarray(np.load(path, mmap_mode="c"))
+
+
+def _rebuilt(packed: bytes, header: dict[str, Any]) -> Vectors:
     mean, strides = (np.array(header[name], np.float32) for name in ("mean", "strides"))
     values, dimension = np.frombuffer(zlib.decompress(packed), np.int8), len(mean)
     axes, codes = (part.reshape(dimension, -1) for part in np.split(values, [dimension**2]))

@@ -18,7 +18,7 @@ Modality = Literal["text", "image"]
 
 # SigLIP's image-text cosines can be negative, and a sum of them near zero.
 MIN_SIMILARITY = 1e-6
-_GATHERED_AT_ONCE = 2048  # vectors, so that no (n, k, d) array is built
+_GATHERED_AT_ONCE = 512  # vectors, which stay in a CPU's cache: no (n, k, d) array is built
 
 
 def proxy_weights(similarities: NDArray[np.float32]) -> NDArray[np.float64]:

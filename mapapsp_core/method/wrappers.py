@@ -1,7 +1,6 @@
 """Memories made of other memories: cached, cut to a subset, joined, or searched in advance."""
 
 import hashlib
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,13 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from mapapsp_core.files import digest, replacing
+from mapapsp_core.files import digest, replacing, shared_folder
 from mapapsp_core.method.memory import Memory, Modality
 from mapapsp_core.method.search import Neighbours, best_of, check_k
 from mapapsp_core.method.shards import BorrowedVectors, Keys
 from mapapsp_core.method.vectors import Vectors
 
-SHARED_SEARCHES = "MAPAPSP_SHARED_SEARCHES"  # the variable in which a build names a folder
 _WORTH_SAVING = 2_000_000  # products of a query and a key
 _DEPTH = 400  # enough that a twentieth of a memory usually has its own 15 among them
 
@@ -49,7 +47,7 @@ class Cached(Wrapper):
     def _shared(
         self, key: str, queries: Vectors, side: Modality, paired: bool, k: int, encoder: str
     ) -> Neighbours:
-        keys, folder = self._vectors(side, paired), os.environ.get(SHARED_SEARCHES)
+        keys, folder = self._vectors(side, paired), shared_folder()
         path = None
         if folder and isinstance(keys, np.ndarray) and len(queries) * len(keys) > _WORTH_SAVING:
             path = Path(folder, f"{digest([key, _fingerprint(keys)])}.npz")

@@ -5,15 +5,14 @@ import os
 import shutil
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Any
 
 from mapapsp_core.features.store import NotComputedError
-from mapapsp_core.files import write_atomically
-from mapapsp_core.method.wrappers import SHARED_SEARCHES
+from mapapsp_core.files import SHARED_WORK, write_atomically
 from mapapsp_core.publish.notebooks import Notebook, execute
 from mapapsp_core.publish.reuse import content, module_contents, run_key
 
@@ -89,16 +88,23 @@ def renew_all(
 
     # The short lessons, which nothing needs, go last: then no core waits for one long chapter.
     needed = {name for run in runs.values() for name in run.notebook.needs}
+    waiting: list[str] = []
+    running: dict[Future[Run | None], str] = {}
     # Threads make each kernel a child of this process, and a kernel ends when its parent does.
     with ThreadPoolExecutor(workers) as pool:
-        while ready := order.get_ready():
-            queue = sorted(ready, key=lambda name: name not in needed)
-            yield from filter(None, pool.map(renew, [runs[name] for name in queue]))
-            order.done(*ready)
+        while order.is_active():
+            waiting = sorted([*waiting, *order.get_ready()], key=lambda name: name not in needed)
+            while waiting and len(running) < workers:
+                name = waiting.pop(0)
+                running[pool.submit(renew, runs[name])] = name
+            finished = next(as_completed(running))
+            order.done(running.pop(finished))
+            if renewed := finished.result():
+                yield renewed
 
 
 def _kernel_environment(threads: int, scratch: Path) -> dict[str, str]:
-    """Let the kernels share their searches, and keep them from all claiming every core."""
+    """Let the kernels share their work, and keep them from all claiming every core."""
     defaults = {
         "OMP_NUM_THREADS": threads,
         "OPENBLAS_NUM_THREADS": threads,
@@ -107,4 +113,4 @@ def _kernel_environment(threads: int, scratch: Path) -> dict[str, str]:
         "MALLOC_TRIM_THRESHOLD_": 256 * 2**20,
     }
     unset = {name: str(value) for name, value in defaults.items() if name not in os.environ}
-    return unset | {SHARED_SEARCHES: str(scratch)}
+    return unset | {SHARED_WORK: str(scratch)}

@@ -7,6 +7,7 @@ from mapapsp_core.features.snapshot import write_snapshot
 from mapapsp_core.features.store import Entry, NotComputedError, Store, classes_entry
 from mapapsp_core.features.tables import Principal, StoreError, Table, read_table, write_table
 from mapapsp_core.features.timing import load_timings
+from mapapsp_core.files import SHARED_WORK
 from mapapsp_core.method.vectors import unit
 from tests.support import ROOT
 
@@ -58,6 +59,18 @@ def test_principal_components_suit_a_short_or_split_table(tmp_path, monkeypatch,
     write_table(tmp_path / "t.parquet", table := random_table(n), Principal(0.1))
     found = read_table(tmp_path / "t.parquet").vectors["vector"]
     assert np.vecdot(found, table.vectors["vector"]).min() > 0.999
+
+
+def test_a_build_decodes_each_table_once_and_no_reader_can_change_it(tmp_path, monkeypatch):
+    paths = [tmp_path / f"{seed}.parquet" for seed in (0, 1)]
+    for seed, path in enumerate(paths):
+        write_table(path, random_table(seed=seed), Principal(1.0))
+    alone = [read_table(path).vectors["vector"] for path in paths]
+    monkeypatch.setenv(SHARED_WORK, str(tmp_path / "shared"))
+    for path in paths:
+        read_table(path).vectors["vector"][:] = 0
+    monkeypatch.delattr("mapapsp_core.features.principal._rebuilt")
+    np.testing.assert_array_equal([read_table(path).vectors["vector"] for path in paths], alone)
 
 
 def test_a_tie_between_columns_survives_low_precision(tmp_path):

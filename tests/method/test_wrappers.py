@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from mapapsp_core import Memory
+from mapapsp_core.files import SHARED_WORK
 from mapapsp_core.method.shards import BorrowedVectors, blocks
-from mapapsp_core.method.wrappers import SHARED_SEARCHES, Cached, Joined, Subset
+from mapapsp_core.method.wrappers import Cached, Joined, Subset
 
 RNG = np.random.default_rng(0)
 TEXTS, IMAGES, QUERIES = (RNG.normal(size=(n, 8)) for n in (900, 900, 6))
@@ -43,7 +44,7 @@ def test_tied_entries_are_taken_in_their_order():
 
 def test_a_build_makes_a_large_search_once(tmp_path, monkeypatch):
     queries, texts = RNG.normal(size=(1000, 24)), RNG.normal(size=(2500, 24))
-    monkeypatch.setenv(SHARED_SEARCHES, str(tmp_path))
+    monkeypatch.setenv(SHARED_WORK, str(tmp_path))
     first = Cached(Memory(texts, encoder="e")).neighbours(queries, 7, encoder="e")
     monkeypatch.setattr(Memory, "_search", None)
     again = Cached(Memory(texts, encoder="e")).neighbours(queries, 3, encoder="e")
