@@ -54,12 +54,14 @@ def beside_the_paper(
     """Put each printed value in our row for it. `with_gaps` adds a `not_run` row for the rest.
 
     Where only the paper's other encoder has values, ours stands in for it, and the rows say so.
+    It still does where that one ran on only a part of the data: both then get the value.
     """
     rows, theirs = [dict(row) for row in ours], _comparable(table)
     names = {spec.name: spec.paper_name for spec in (work.encoder, *work.profile.encoders.values())}
     used = list(dict.fromkeys(row["sp_vlm"] for row in theirs if row["sp_vlm"]))
-    run = {names.get(row["sp_vlm"]) for row in rows if row["status"] != "not_run"}
-    if work.encoder.paper_name and used and not run & set(used):
+    run = {row["sp_vlm"] for row in rows if row["status"] != "not_run"}
+    run -= work.profile.partial_encoders.keys() - {work.encoder.name}
+    if work.encoder.paper_name and used and not any(names.get(name) in used for name in run):
         _stand_in(rows, work.encoder.name, work.encoder.title)
         names[work.encoder.name] = used[0]
     names |= {f"{own}_tuned": f"{other}_tuned" for own, other in names.items()}
@@ -73,9 +75,11 @@ def beside_the_paper(
         key: Any = tuple(
             cell[c] for c in ("dataset", "loss", "method", "sp_vlm", "memory", "metric")
         )
-        if found := next((row for row in places[key] if _fits(work.profile, row, cell)), None):
-            found["paper_value"] = cell["paper_value"]
-        elif with_gaps:
+        fitting = (row for row in reversed(places[key]) if _fits(work.profile, row, cell))
+        first_of_each_encoder = {row["sp_vlm"]: row for row in fitting}
+        for row in first_of_each_encoder.values():
+            row["paper_value"] = cell["paper_value"]
+        if with_gaps and not first_of_each_encoder:
             rows.append(_gap(work, table, cell, {*names.values()}))
     return rows
 

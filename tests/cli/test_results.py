@@ -9,6 +9,7 @@ import pytest
 import yaml
 from matplotlib.colors import to_hex
 
+from mapapsp_core import compare, scores
 from mapapsp_core.study.results import load_results, select
 from mapapsp_core.study.settings import Settings
 from tests.miniature import write
@@ -131,7 +132,24 @@ def test_a_line_added_to_a_chapter_is_in_its_table_its_figures_and_its_file(samp
             for t, h in zip(legend.texts, legend.legend_handles, strict=True)
         }
         assert list(colours.values()).count(colours["Mine"]) == 1
-    assert len(select(load_results(tmp_path, "table_2")[0], method="Mine", metric="gain")) == 3
+    mine = select(load_results(tmp_path, "table_2")[0], method="Mine", metric="gain")
+    assert len(select(mine, sp_vlm="siglip_b16")) == 3
+    assert set(mine["sp_vlm"]) == {"siglip_b16", "siglip_so400m"}
+
+
+@pytest.mark.parametrize("table", ["table_2", "table_6"])
+def test_a_partial_encoder_takes_no_printed_value_from_the_first(table):
+    def first_area(encoders):
+        papsp = {"PAPSP": scores.Papsp()}
+        result = compare(papsp, datasets="coco", encoder=encoders, table=table, resamples=100)
+        areas = select(result.frame, metric="aurc", kind="papsp", loss="cider")
+        return areas[["paper_value", "status", "note"]].to_dict("records")
+
+    alone = [*first_area("siglip_b16"), *first_area("siglip_so400m")]
+    both = first_area(["siglip_b16", "siglip_so400m"])
+    assert both[0] == alone[0]
+    assert [row["paper_value"] for row in both] == [row["paper_value"] for row in alone]
+    assert all(row["paper_value"] > 0 for row in both)
 
 
 def test_the_chapters_show_what_they_compare():
