@@ -158,7 +158,7 @@ def _caption(frame: pd.DataFrame, cells: pd.DataFrame) -> str:
     )
     printed = cells[cells["paper_value"].notna()]
     if printed["note"].str.contains("the larger encoder").any():
-        return f"{caption} The paper's values are for SigLIP SO400M, a larger encoder than ours."
+        return f"{caption} The paper's values are all for its larger encoder, SigLIP SO400M."
     return f"{caption} The paper's values are for the same encoder." if len(printed) else caption
 
 
