@@ -117,11 +117,15 @@ def _write_file(
         "parts": parts,
     }
     sink = pa.BufferOutputStream()
+    floats = [field.name for field in columns.schema if pa.types.is_floating(field.type)]
     # A dictionary as large as the file stores a vector that repeats only once.
     with pq.ParquetWriter(
         sink,
         columns.schema,
         compression="zstd",
+        compression_level=9,
+        use_dictionary=list(table.vectors),
+        use_byte_stream_split=floats,
         dictionary_pagesize_limit=2 * MAX_FILE_BYTES,
         write_statistics=False,
         store_schema=False,
