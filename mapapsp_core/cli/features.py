@@ -58,7 +58,7 @@ def features(
     from mapapsp_core.features.stages import fill
     from mapapsp_core.features.store import Store
     from mapapsp_core.models.zoo import Zoo
-    from mapapsp_core.study.large import fill_large
+    from mapapsp_core.study.large import fill_large, memories_asked_for
     from mapapsp_core.study.settings import Settings
     from mapapsp_core.study.workspace import Workspace
 
@@ -91,13 +91,10 @@ def features(
         # Each encoder gives other answers to judge, and the book compares those of the first.
         is_judged = not no_baselines and spec is encoders[0] and not part
         tables = fill(sources, embedding, models, is_judged)
-        for memory, parts in chosen.large_memories.items():
-            # A partial encoder has no small memory, so that one's name asks for this one.
-            asks = chosen.streamed.intersection(parts) | ({memory} if part else set())
-            if not spec.only_for and (not only or asks.intersection(only)):
-                store.mkdir(parents=True, exist_ok=True)
-                work = Workspace(Settings(profile=profile, store=store)).with_encoder(spec)
-                fill_large(work, memory, data, survey, every, embedding)
+        for memory in memories_asked_for(chosen, spec, only):
+            store.mkdir(parents=True, exist_ok=True)
+            work = Workspace(Settings(profile=profile, store=store)).with_encoder(spec)
+            fill_large(work, memory, data, survey, every, embedding)
         click.echo(
             f"{spec.name}: {tables} tables are ready in {store}; "
             f"{embedding.computed} inputs embedded; {len(survey.unreadable)} unreadable images"

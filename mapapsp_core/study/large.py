@@ -4,6 +4,7 @@ import logging
 from functools import partial
 from pathlib import Path
 
+from mapapsp_core.data.manifests import EncoderSpec, Profile
 from mapapsp_core.data.records import EVALUATION_ROLES
 from mapapsp_core.features.catalogue import open_catalogue
 from mapapsp_core.features.job import FeatureJob
@@ -14,6 +15,20 @@ from mapapsp_core.features.stream import Stream
 from mapapsp_core.features.survey import Survey
 from mapapsp_core.study.sizes import score_items
 from mapapsp_core.study.workspace import Workspace
+
+
+def memories_asked_for(profile: Profile, encoder: EncoderSpec, only: tuple[str, ...]) -> list[str]:
+    """The large memories that `only` names by one of their lists, or else all of them."""
+    if encoder.only_for:
+        return []
+    lists = profile.streamed.intersection(only)
+    # A partial encoder has no small memory, so that one's name asks for the large one.
+    named = only if encoder.name in profile.partial_encoders else ()
+    return [
+        memory
+        for memory, parts in profile.large_memories.items()
+        if not only or memory in named or lists.intersection(parts)
+    ]
 
 
 def fill_large(
