@@ -1,9 +1,9 @@
 """Table A.1: the same scores from other encoders."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 from mapapsp_core.data.manifests import load_profile
-from mapapsp_core.features.store import Entry
 from mapapsp_core.report.findings import by_task
 from mapapsp_core.report.html import HtmlTable
 from mapapsp_core.report.labels import percent
@@ -14,14 +14,12 @@ from mapapsp_core.study.settings import Settings
 
 
 def on_shared_images(encoders: list[str]) -> Callable[[Benchmark], Benchmark]:
-    """Cuts a benchmark to the images that each of these encoders has embedded."""
+    """Cuts a benchmark and its labelled memories to the images that all these encoders have."""
+    names = tuple(encoders)
 
     def shared(benchmark: Benchmark) -> Benchmark:
-        work, entry = benchmark.work, Entry(benchmark.spec.name, "images")
-        for encoder in map(work.profile.encoder, encoders):
-            ids = work.with_encoder(encoder).table(entry).rows["image_id"]
-            benchmark = benchmark.subset(benchmark.rows["image_id"].isin(ids))
-        return benchmark
+        ids = benchmark.work.shared_images(benchmark.spec, names)
+        return replace(benchmark.subset(benchmark.rows["image_id"].isin(ids)), shared_with=names)
 
     return shared
 
@@ -34,7 +32,7 @@ def on_the_same_items(scores: Mapping[str, AnyScore], table: str, settings: Sett
     result = compare(scores, encoder=encoders, change=shared, table=table, settings=settings)
     record(table, settings, result.frame)
     return (
-        "Both are scored here on the images that they share, each with its own memories. "
+        "Both are scored here on the images that they share, and with the same labelled images. "
         f"Every value is in `results/{table}.csv`.\n\n{by_task(result.frame)}"
     )
 

@@ -58,7 +58,7 @@ def curves_figure(curves: pd.DataFrame) -> Figure | None:
         # A handful of items sets the risk near zero coverage, so it does not set the scale.
         top = max(own.loc[own["coverage"] >= 0.05, "risk"].max() * 1.15, 0.01)
         axes.set(xlim=(0, 1), ylim=(-top / 40, top), xlabel="Coverage", ylabel="Risk")
-        axes.set_title(str(case), weight="bold")
+        style.name_panel(axes, str(case))
     style.add_legend(figure, grid)
     return figure
 
@@ -75,7 +75,7 @@ def areas_figure(frame: pd.DataFrame) -> Figure | None:
         points(axes, own, "method", style.looks(rows), order=names, legend=False)
         style.name_rows(axes, ["" if number % 2 else name for name in names])
         axes.set_xlabel("AURC")
-        axes.set_title(str(case), weight="bold")
+        style.name_panel(axes, str(case))
     return figure
 
 
@@ -101,7 +101,7 @@ def sweep_figure(frame: pd.DataFrame, setting: str, label: str) -> Figure | None
             markers = {name: look.marker for name, look in looks.items()}
             _lines(axes, swept, looks, x="x", y="estimate", markers=markers, ms=4, **_AS_GIVEN)
         _log_axis(axes, label)
-        axes.set_title(str(case), weight="bold")
+        style.name_panel(axes, str(case))
     style.add_legend(figure, grid)
     return figure
 

@@ -61,6 +61,7 @@ class Benchmark:
     prompt: str | None = None  # of its classes; None is the default
     unknown_classes: tuple[int, ...] = ()  # kept from the classifier and from its memory
     draw: int = 0  # which random choice of classes and of memory entries
+    shared_with: tuple[str, ...] = ()  # its labelled memories hold only what these encoders have
     _checked: dict[int, pd.DataFrame] = field(default_factory=dict, init=False)
 
     def __repr__(self) -> str:
@@ -182,6 +183,8 @@ class Benchmark:
 
     def _small(self, spec: DatasetSpec) -> Source:
         source = memories.small_source(self.work, spec, self.prompt if spec == self.spec else None)
+        if spec.prompts and self.shared_with:
+            source = memories.shared_source(self.work, spec, source, self.shared_with)
         if spec == self.spec and self.unknown_classes:
             known = ~source.entries["label"].isin(self.unknown_classes)
             return source.subset(np.flatnonzero(known))

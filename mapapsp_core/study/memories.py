@@ -143,6 +143,19 @@ def small_source(work: Workspace, spec: DatasetSpec, prompt: str | None) -> Sour
     return work.kept(key, lambda: _read_small(work, spec, prompt))
 
 
+def shared_source(
+    work: Workspace, spec: DatasetSpec, source: Source, encoders: tuple[str, ...]
+) -> Source:
+    """The labelled images of `source` that each of these encoders has embedded."""
+
+    def cut() -> Source:
+        is_shared = source.entries["image_id"].isin(work.shared_images(spec, encoders))
+        part = source.subset(np.flatnonzero(is_shared))
+        return replace(part, memory=Cached(part.memory))
+
+    return work.kept(("shared", source.memory, encoders), cut)
+
+
 def large_source(work: Workspace, spec: DatasetSpec, queries: DatasetSpec) -> Source | None:
     """What the large memory behind `spec` holds for the images of `queries`, if it is stored."""
     if queries not in work.profile.served_by(spec.name):
@@ -219,19 +232,24 @@ def _read_small(work: Workspace, spec: DatasetSpec, prompt: str | None) -> Sourc
             backend=work.backend,
         )
     entries = entries.reindex(columns=["image_id", "digest", "label"]).assign(source=spec.name)
-    stand_ins = (spec.memory_stand_in,) if spec.memory_stand_in else ()
-    if work.is_partial and not spec.prompts:
-        first = work.profile.encoder().title
-        stand_ins = (f"the memory holds only the captions that {first} retrieved",)
+    stand_ins = _small_stand_ins(work, spec)
     side: Modality = "image" if spec.prompts else "text"
     return Source(Cached(memory), entries.reset_index(drop=True), len(entries), stand_ins, side)
+
+
+def _small_stand_ins(work: Workspace, spec: DatasetSpec) -> tuple[str, ...]:
+    if not (part := work.profile.partial_encoders.get(work.encoder.name)):
+        return (spec.memory_stand_in,) if spec.memory_stand_in else ()
+    if spec.prompts:
+        return (f"the memory holds only {part.shots} labelled images of each class",)
+    return (f"the memory holds only the captions that {work.profile.encoder().title} retrieved",)
 
 
 def _read_large(work: Workspace, spec: DatasetSpec, queries: DatasetSpec) -> Source:
     found = work.table(large_entry(work.profile, spec.name, "neighbours"))
     if work.is_partial:
         retrieved = _captions_as_retrieved(work, spec)
-        stand_ins = small_source(work, spec, None).stand_ins
+        stand_ins = _small_stand_ins(work, spec)
     else:
         retrieved = work.table(large_entry(work.profile, spec.name, "retrieved"))
         stand_ins = large_stand_ins(work, spec.name)

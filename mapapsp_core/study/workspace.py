@@ -63,6 +63,12 @@ class Workspace:
         stored = (spec.name for spec in specs if (self.store.root / spec.name).is_dir())
         return list(dict.fromkeys([self.settings.encoder or self.encoder.name, *stored]))
 
+    def shared_images(self, spec: DatasetSpec, encoders: tuple[str, ...]) -> set[str]:
+        """The ids of a data set's images that each of these encoders has embedded."""
+        others = (self.with_encoder(self.profile.encoder(name)) for name in encoders)
+        tables = (other.table(Entry(spec.name, "images")) for other in others)
+        return set.intersection(*(set(table.rows["image_id"]) for table in tables))
+
     def with_encoder(self, encoder: EncoderSpec) -> "Workspace":
         """The same workspace, on another encoder's tables."""
         if encoder == self.encoder:

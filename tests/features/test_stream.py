@@ -12,7 +12,7 @@ import yaml
 
 from mapapsp_core import benchmark, compare, scores
 from mapapsp_core.chapters.data import large_memories
-from mapapsp_core.chapters.encoders import on_the_same_items
+from mapapsp_core.chapters.encoders import on_shared_images, on_the_same_items
 from mapapsp_core.data.overlap import OverlapError
 from mapapsp_core.features.snapshot import table_files, write_snapshot
 from mapapsp_core.features.tables import read_table
@@ -199,6 +199,20 @@ def test_two_encoders_are_compared_on_the_images_that_they_share(two_encoders, t
     assert len(benchmark("pets", profile=two_encoders).rows) > 5
     alone = settings.changed(encoder="big")
     assert on_the_same_items(compared, "one", alone).startswith("Not run")
+
+
+def test_compared_encoders_get_the_same_labelled_images(two_encoders, tmp_path):
+    settings = Settings(profile=two_encoders, resamples=100, results=tmp_path)
+    compared = {"PAPSP": scores.Papsp(), "Proxy": scores.Proxy("in_domain", k=3)}
+    on_the_same_items(compared, "both", settings)
+    areas = select(load_results(tmp_path, "both")[0], dataset="pets", metric="aurc", kind="proxy")
+    assert areas["entries"].tolist() == [6, 6]
+    assert "only 2 labelled images of each class" in areas["note"].iloc[1]
+    # The two miniature encoders give the same vectors.
+    few, whole = (benchmark("pets", profile=two_encoders, encoder=name) for name in ("big", "hash"))
+    cut = on_shared_images(["hash", "big"])(whole)
+    assert len(whole.memory("in_domain")) == 24
+    assert cut.run(compared["Proxy"])[0] == pytest.approx(few.run(compared["Proxy"])[0])
 
 
 def test_a_partial_encoder_gets_a_few_images_and_the_captions_retrieved_for_them(two_encoders):
