@@ -80,6 +80,22 @@ def test_so400m_holds_its_part_and_ranks_likeness_much_as_b16_does(sources, samp
             assert np.corrcoef(cosines)[0, 1] > 0.5, plan.entry.name
 
 
+def test_so400ms_stored_neighbours_are_near_in_its_coarse_captions(sample, snapshot):
+    large = snapshot.with_encoder(sample.encoder("siglip_so400m"))
+    searched = [*large.store.root.glob("siglip_so400m/*/neighbours.parquet")]
+    assert searched
+    for memory in (path.parent.name for path in searched):
+        found = large.table(large_entry(sample, memory, "neighbours")).rows
+        ids, images = query_images(sample, large.store, memory)
+        assert found["image_id"].unique().tolist() == ids
+        texts = large.table(Entry(memory, "captions")).vectors["vector"]
+        every = images[::20] @ texts.T
+        kept = found["position"].to_numpy().reshape(len(ids), -1)[::20]
+        assert (kept == every.argmax(axis=1)[:, None]).any(axis=1).mean() > 0.95
+        exact = found["similarity"].to_numpy().reshape(len(ids), -1)[::20]
+        assert np.take_along_axis(every, kept, axis=1) == pytest.approx(exact, abs=0.04)
+
+
 def keys_of(rows):
     return rows[next(name for name in ("id", "image_id", "name") if name in rows)]
 
