@@ -3,10 +3,13 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
+import pandas as pd
+
 from mapapsp_core.data.manifests import load_profile
 from mapapsp_core.report.findings import by_task
 from mapapsp_core.report.html import HtmlTable
 from mapapsp_core.report.labels import percent
+from mapapsp_core.report.pooling import measured
 from mapapsp_core.study.benchmarks import AnyScore, Benchmark
 from mapapsp_core.study.compare import compare
 from mapapsp_core.study.paper import papers_encoders, printed, record
@@ -24,6 +27,15 @@ def on_shared_images(encoders: list[str]) -> Callable[[Benchmark], Benchmark]:
     return shared
 
 
+def shared_cells(frame: pd.DataFrame) -> pd.DataFrame:
+    """Each score's rows on the data sets where every encoder has it: only those pool alike."""
+    rows = measured(frame)
+    encoders = rows.groupby(["dataset", "method"])["sp_vlm"].transform("nunique")
+    rows = rows[encoders == rows["sp_vlm"].nunique()]
+    # One score's encoders then follow each other in a summary.
+    return rows.sort_values(["task", "method"], key=lambda names: names.factorize()[0])
+
+
 def on_the_same_items(scores: Mapping[str, AnyScore], table: str, settings: Settings) -> str:
     """Markdown: the gains with each of the paper's two encoders. Saves them as `table`."""
     if len(encoders := papers_encoders(settings)) < 2:
@@ -32,8 +44,9 @@ def on_the_same_items(scores: Mapping[str, AnyScore], table: str, settings: Sett
     result = compare(scores, encoder=encoders, change=shared, table=table, settings=settings)
     record(table, settings, result.frame)
     return (
-        "Both are scored here on the images that they share, and with the same labelled images. "
-        f"Every value is in `results/{table}.csv`.\n\n{by_task(result.frame)}"
+        "Both are scored here on the data sets and images that they share, and with the same "
+        f"labelled images. Every value is in `results/{table}.csv`.\n\n"
+        + by_task(shared_cells(result.frame))
     )
 
 

@@ -22,16 +22,17 @@ def by_task(frame: pd.DataFrame) -> str:
             method=rows["method"] + ", with " + rows["sp_vlm"].replace(encoder_labels())
         )
     found = pooled_by(rows, ["method", "against", "task"])
+    found["compared"] = found["task"].map(rows.groupby("task")["dataset"].nunique())
     scores = list(found.groupby(["method", "against"], sort=False))
     sentences = [
-        f"- **{as_text(str(name))}** is {standing(own, as_text(str(rival)))}."
+        f"- **{as_text(str(name))}** is {standing(own, as_text(str(rival)))}.{_gaps(own)}"
         for (name, rival), own in scores
         if len(scores) <= _MOST_SENTENCES
     ]
     tasks, one_rival = list(found["task"].unique()), found["against"].nunique() == 1
     table = []
     for (name, rival), own in scores:
-        cells = {row.task: pooled_cell(row) for row in own.itertuples()}
+        cells = {row.task: pooled_cell(row) + _share(row) for row in own.itertuples()}
         label = as_text(str(name))
         if not one_rival:
             label += f"<br><small>over {as_text(str(rival))}</small>"
@@ -42,6 +43,18 @@ def by_task(frame: pd.DataFrame) -> str:
         *(TASKS.get(t, "All") for t in tasks),
     ]
     return "\n".join([*sentences, "", markdown(table, header)])
+
+
+def _gaps(found: pd.DataFrame) -> str:
+    """Names the tasks in which a score lacks a data set that another has."""
+    tasks = found.loc[found["datasets"] < found["compared"], "task"]
+    return f" In {listing(tasks)}, it was run on only some data sets." if len(tasks) else ""
+
+
+def _share(row: Any) -> str:
+    if row.datasets == row.compared:
+        return ""
+    return f"<br><small>on {row.datasets:.0f} of {row.compared} data sets</small>"
 
 
 def standing(found: pd.DataFrame, rival: str = "") -> str:

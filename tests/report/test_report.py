@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 
-from mapapsp_core.chapters import fused, index, memory_size
+from mapapsp_core.chapters import encoders, fused, index, memory_size
 from mapapsp_core.report import figures, findings, style, tables
 from mapapsp_core.report.pooling import gains, pooled_by
 from mapapsp_core.study.results import load_results, to_frame
@@ -64,6 +64,23 @@ def test_two_rows_with_one_name_are_refused(frame):
 def test_the_finding_comes_in_words_first(frame):
     first = findings.by_task(frame).splitlines()[0]
     assert first == r"- **\<Mine\>** is better than Base in classification, and worse in matching."
+
+
+def test_a_gain_on_fewer_data_sets_than_its_neighbours_says_so(frame):
+    said = findings.by_task(to_frame([*frame.to_dict("records"), *rows("a", "Part", 0.2, 10, 30)]))
+    whole, part = (" ".join(re.findall(f".*{name}.*", said)) for name in ("Mine", "Part"))
+    assert "In classification, it was run on only some data sets." in part
+    assert "on 1 of 2 data sets" in part
+    assert "data sets" not in whole
+
+
+def test_encoders_are_pooled_over_the_data_sets_that_both_have():
+    cells = [("a", "small"), ("b", "small"), ("a", "large")]
+    found = [row for case, own in cells for row in rows(case, "Mine", 0.2, 10, 30, sp_vlm=own)]
+    found += rows("b", "Mine", 0.2, 10, 30, sp_vlm="large", status="not_run")
+    found += rows("a", "Other", 0.2, 10, 30, sp_vlm="small")
+    shared = encoders.shared_cells(to_frame(found))[["dataset", "method", "sp_vlm"]]
+    assert set(shared.itertuples(index=False)) == {("a", "Mine", "small"), ("a", "Mine", "large")}
 
 
 def test_only_tasks_with_a_clear_gain_are_named(frame):
