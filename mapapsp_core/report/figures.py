@@ -89,6 +89,8 @@ def sweep_figure(frame: pd.DataFrame, setting: str, label: str) -> Figure | None
         largest = rows.groupby(["case", "kind", "memory"])["entries"].transform("max")
         line = line.mask(rows["entries"] < largest, line + ", small")
     rows = rows.assign(method=line.where(is_swept, rows["method"]), is_swept=is_swept)
+    if is_swept.any():  # a panel of level lines alone would say nothing about the setting
+        rows = rows[is_swept.groupby(rows["case"]).transform("any")]
     if not (panels := list(rows.groupby("case", sort=False))):
         return None
     looks = style.looks(rows)

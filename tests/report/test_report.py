@@ -102,6 +102,13 @@ def test_a_sweep_joins_one_scores_settings_into_one_line(label):
     assert dict(figure.axes[0].lines[0].get_xydata()) == pytest.approx(areas)
 
 
+def test_a_sweep_has_no_panel_for_a_data_set_on_which_it_was_not_run():
+    swept = [rows("a", f"Mine, K = {k}", 0.1 * k, 1, 3, K=k, kind="ma_papsp")[0] for k in (1, 2)]
+    level = [rows(case, "Base", 0.4, 0, 0, kind="papsp")[0] for case in "ab"]
+    figure = figures.sweep_figure(to_frame([*swept, *level]), "K", "K")
+    assert [axes.get_title() for axes in figure.axes] == ["a"]
+
+
 def test_a_figure_draws_the_rows_own_intervals(frame):
     lines = figures.gains_figure(frame).axes[0].lines
     drawn = [np.round(line.get_xdata(), 6).tolist() for line in lines]
