@@ -48,7 +48,7 @@ def by_task(frame: pd.DataFrame) -> str:
 def _gaps(found: pd.DataFrame) -> str:
     """Names the tasks in which a score lacks a data set that another has."""
     tasks = found.loc[found["datasets"] < found["compared"], "task"]
-    return f" In {listing(tasks)}, it was run on only some data sets." if len(tasks) else ""
+    return f" In {listing(tasks)}, this rests on only some data sets." if len(tasks) else ""
 
 
 def _share(row: Any) -> str:

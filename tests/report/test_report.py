@@ -69,7 +69,7 @@ def test_the_finding_comes_in_words_first(frame):
 def test_a_gain_on_fewer_data_sets_than_its_neighbours_says_so(frame):
     said = findings.by_task(to_frame([*frame.to_dict("records"), *rows("a", "Part", 0.2, 10, 30)]))
     whole, part = (" ".join(re.findall(f".*{name}.*", said)) for name in ("Mine", "Part"))
-    assert "In classification, it was run on only some data sets." in part
+    assert "In classification, this rests on only some data sets." in part
     assert "on 1 of 2 data sets" in part
     assert "data sets" not in whole
 
