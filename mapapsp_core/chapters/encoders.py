@@ -6,9 +6,9 @@ from dataclasses import replace
 import pandas as pd
 
 from mapapsp_core.data.manifests import load_profile
-from mapapsp_core.report.findings import by_task
+from mapapsp_core.report.findings import NOTHING, by_task
 from mapapsp_core.report.html import HtmlTable
-from mapapsp_core.report.labels import percent
+from mapapsp_core.report.labels import as_text, dataset_titles, listing, percent
 from mapapsp_core.report.pooling import measured
 from mapapsp_core.study.benchmarks import AnyScore, Benchmark
 from mapapsp_core.study.compare import compare
@@ -36,6 +36,14 @@ def shared_cells(frame: pd.DataFrame) -> pd.DataFrame:
     return rows.sort_values(["task", "method"], key=lambda names: names.factorize()[0])
 
 
+def shared_summary(frame: pd.DataFrame) -> str:
+    """Markdown: the data sets that every encoder has, and each encoder's gains on them."""
+    if (shared := shared_cells(frame)).empty:
+        return NOTHING
+    titles = as_text(listing(dataset_titles(shared["case"]).unique()))
+    return f"This summary rests on {titles}.\n\n{by_task(shared)}"
+
+
 def on_the_same_items(scores: Mapping[str, AnyScore], table: str, settings: Settings) -> str:
     """Markdown: the gains with each of the paper's two encoders. Saves them as `table`."""
     if len(encoders := papers_encoders(settings)) < 2:
@@ -46,7 +54,7 @@ def on_the_same_items(scores: Mapping[str, AnyScore], table: str, settings: Sett
     return (
         "Both are scored here on the data sets and images that they share, and with the same "
         f"labelled images. Every value is in `results/{table}.csv`.\n\n"
-        + by_task(shared_cells(result.frame))
+        + shared_summary(result.frame)
     )
 
 

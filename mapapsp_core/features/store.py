@@ -118,12 +118,12 @@ class Store:
         """Where the table is, or would be."""
         return self.root / self.encoder.name / f"{entry.name}.parquet"
 
-    def read(self, entry: Entry) -> Table:
+    def read(self, entry: Entry, *, with_vectors: bool = True) -> Table:
         """Read a table, refusing one that is damaged, stale or from another encoder."""
         path = self.path(entry)
         if not path.exists():
             raise self._absence(entry)
-        table = read_table(path)
+        table = read_table(path, with_vectors=with_vectors)
         if (found := table.provenance["encoder"]) != self.encoder.identity:
             raise StoreError(
                 f"{path} comes from another encoder: it was made by {found}, "

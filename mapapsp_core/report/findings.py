@@ -23,6 +23,7 @@ def by_task(frame: pd.DataFrame) -> str:
         )
     found = pooled_by(rows, ["method", "against", "task"])
     found["compared"] = found["task"].map(rows.groupby("task")["dataset"].nunique())
+    found["has_gaps"] = found["datasets"] < found["compared"]
     scores = list(found.groupby(["method", "against"], sort=False))
     sentences = [
         f"- **{as_text(str(name))}** is {standing(own, as_text(str(rival)))}.{_gaps(own)}"
@@ -47,12 +48,12 @@ def by_task(frame: pd.DataFrame) -> str:
 
 def _gaps(found: pd.DataFrame) -> str:
     """Names the tasks in which a score lacks a data set that another has."""
-    tasks = found.loc[found["datasets"] < found["compared"], "task"]
+    tasks = found.loc[found["has_gaps"], "task"]
     return f" In {listing(tasks)}, this rests on only some data sets." if len(tasks) else ""
 
 
 def _share(row: Any) -> str:
-    if row.datasets == row.compared:
+    if not row.has_gaps:
         return ""
     return f"<br><small>on {row.datasets:.0f} of {row.compared} data sets</small>"
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+import pandas as pd
+
 from mapapsp_core.data.manifests import NEGATIVE_RULES, Profile, load_profile
 from mapapsp_core.method.scores import memory_label as memory_label
 
@@ -53,6 +55,11 @@ def column_label(profile: Profile, dataset: str, loss: str = "zero_one") -> str:
     """For example, "MS-COCO (CIDEr)"."""
     spec = profile.datasets.get(dataset)
     return _with_loss(spec.title, loss) if spec else paper_column_label(dataset, loss)
+
+
+def dataset_titles(cases: "pd.Series[str]") -> "pd.Series[str]":
+    """For example, "MS-COCO" for the case "MS-COCO (CIDEr), SigLIP B/16"."""
+    return cases.str.replace(r" \(.*|, .*", "", regex=True)
 
 
 def variant_label(profile: Profile, dataset: str, by: str, value: str) -> str:

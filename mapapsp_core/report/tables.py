@@ -10,7 +10,15 @@ import pandas as pd
 from tabulate import tabulate
 
 from mapapsp_core.report.html import Cell, HtmlTable, Row, Tables
-from mapapsp_core.report.labels import TASKS, as_text, listing, memory_label, percent, span
+from mapapsp_core.report.labels import (
+    TASKS,
+    as_text,
+    dataset_titles,
+    listing,
+    memory_label,
+    percent,
+    span,
+)
 from mapapsp_core.report.pooling import measured
 
 _WIDEST = 4  # columns beside the first two, so that a table fits a page
@@ -106,26 +114,30 @@ def rivals(frame: pd.DataFrame) -> str:
 
 def deviations(table: pd.DataFrame) -> Tables:
     """How the measured cells differ from the paper's set-up, and why the others were not run."""
-    titles = table["case"].str.replace(r" \(.*|, .*", "", regex=True)
-    table = table.assign(title=titles, score=table["method"].str.replace(r", .*", "", regex=True))
+    table = table.assign(title=dataset_titles(table["case"]))
     cells = table[table["status"] == "stand_in"]
     cells = cells.assign(note=cells["note"].str.split("; ")).explode("note")
     stand_ins = [
         [_sentence(str(note)), listing(own["title"].unique())]
         for note, own in cells.groupby("note", sort=False)
     ]
-    gaps = [
-        [
-            listing(own["score"].unique()),
-            listing(own["title"].unique()),
-            _sentence(str(note).replace("`", "")),
-        ]
-        for note, own in table[table["status"] == "not_run"].groupby("note", sort=False)
-    ]
+    gaps = _gaps(table[table["status"] == "not_run"])
     return Tables([
         HtmlTable("Stand-ins.", ["What differs", "Where"], {"": stand_ins}, numeric=False),
         HtmlTable("Cells not run.", ["Score", "Where", "Why"], {"": gaps}, numeric=False),
     ])  # fmt: skip
+
+
+def _gaps(cells: pd.DataFrame) -> list[Row]:
+    """A row for each reason, and within it for the data sets that lack the same scores."""
+    cells = cells.assign(score=cells["method"].str.replace(r", .*", "", regex=True))
+    where: dict[tuple[str, str], list[str]] = {}
+    for (note, title), own in cells.groupby(["note", "title"], sort=False):
+        where.setdefault((listing(own["score"].unique()), str(note)), []).append(str(title))
+    return [
+        [scores, listing(titles), _sentence(note.replace("`", ""))]
+        for (scores, note), titles in where.items()
+    ]
 
 
 def _metric(frame: pd.DataFrame) -> str:

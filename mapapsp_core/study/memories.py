@@ -35,10 +35,14 @@ class Source:
         memory, entries = Subset(self.memory, rows), self.entries.iloc[rows]
         return replace(self, memory=memory, entries=entries.reset_index(drop=True), size=len(rows))
 
+    def cached_subset(self, rows: NDArray[np.intp]) -> "Source":
+        """A `subset` that many scores will search."""
+        part = self.subset(rows)
+        return replace(part, memory=Cached(part.memory))
+
     def with_images(self) -> "Source":
         """The entries that have an image."""
-        part = self.subset(self.memory._image_rows)
-        return replace(part, memory=Cached(part.memory))
+        return self.cached_subset(self.memory._image_rows)
 
 
 class Retrieval(Wrapper):
@@ -150,8 +154,7 @@ def shared_source(
 
     def cut() -> Source:
         is_shared = source.entries["image_id"].isin(work.shared_images(spec, encoders))
-        part = source.subset(np.flatnonzero(is_shared))
-        return replace(part, memory=Cached(part.memory))
+        return source.cached_subset(np.flatnonzero(is_shared))
 
     return work.kept(("shared", source.memory, encoders), cut)
 

@@ -65,8 +65,8 @@ class Workspace:
 
     def shared_images(self, spec: DatasetSpec, encoders: tuple[str, ...]) -> set[str]:
         """The ids of a data set's images that each of these encoders has embedded."""
-        others = (self.with_encoder(self.profile.encoder(name)) for name in encoders)
-        tables = (other.table(Entry(spec.name, "images")) for other in others)
+        stores = (Store(self.store.root, self.profile.encoder(name)) for name in encoders)
+        tables = (store.read(Entry(spec.name, "images"), with_vectors=False) for store in stores)
         return set.intersection(*(set(table.rows["image_id"]) for table in tables))
 
     def with_encoder(self, encoder: EncoderSpec) -> "Workspace":

@@ -81,6 +81,14 @@ def test_encoders_are_pooled_over_the_data_sets_that_both_have():
     found += rows("a", "Other", 0.2, 10, 30, sp_vlm="small")
     shared = encoders.shared_cells(to_frame(found))[["dataset", "method", "sp_vlm"]]
     assert set(shared.itertuples(index=False)) == {("a", "Mine", "small"), ("a", "Mine", "large")}
+    assert encoders.shared_summary(to_frame(found)).startswith("This summary rests on a.\n")
+
+
+def test_a_gap_is_listed_only_where_it_is():
+    absent = [("a", "Base"), ("a", "Mine"), ("b", "Mine"), ("c", "Mine")]
+    found = [rows(case, name, 0, 0, 0, status="not_run", note="why")[0] for case, name in absent]
+    _, gaps = tables.deviations(to_frame(found)).parts
+    assert gaps.sections[""] == [["Base and Mine", "a", "Why."], ["Mine", "b and c", "Why."]]
 
 
 def test_only_tasks_with_a_clear_gain_are_named(frame):
