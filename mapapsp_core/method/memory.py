@@ -12,7 +12,7 @@ from mapapsp_core.method.compressed import search_index
 from mapapsp_core.method.memory_folder import MemoryFolder
 from mapapsp_core.method.search import Neighbours, check_k, faiss_is_safe, nearest
 from mapapsp_core.method.shards import Keys
-from mapapsp_core.method.vectors import Vectors, check_dimensions, unit
+from mapapsp_core.method.vectors import Vectors, check_dimensions, distinct_rows, spans, unit
 
 Modality = Literal["text", "image"]
 
@@ -32,6 +32,15 @@ def as_votes(rows: NDArray[np.int64], weights: NDArray[np.float64]) -> tuple[Any
     entries, places = np.unique(rows, return_inverse=True)
     starts = np.arange(0, weights.size + 1, weights.shape[1])
     return entries, csr_matrix((weights.ravel(), places.ravel(), starts))
+
+
+def _weighted_means(values: Keys, rows: NDArray[np.int64], weights: NDArray[np.float64]) -> Vectors:
+    means = np.empty((len(rows), values.shape[1]), np.float32)
+    for span in spans(len(rows), _GATHERED_AT_ONCE // rows.shape[1]):
+        entries, votes = as_votes(rows[span], weights[span])
+        # In float64, neighbours that share one caption give back exactly its vector.
+        means[span] = votes @ values[entries].astype(np.float64)
+    return means
 
 
 class Memory:
@@ -139,13 +148,9 @@ class Memory:
         values = self._vectors(average, paired)
         found = self._nearest(queries, search, paired, k, encoder)
         weights = proxy_weights(found.similarities)
-        proxy = np.empty((len(weights), values.shape[1]), np.float32)
-        step = max(1, _GATHERED_AT_ONCE // k)
-        for span in (slice(first, first + step) for first in range(0, len(proxy), step)):
-            entries, votes = as_votes(found.rows[span], weights[span])
-            # In float64, neighbours that share one caption give back exactly its vector.
-            proxy[span] = votes @ values[entries].astype(np.float64)
-        return proxy
+        # In matching, many items share an image, and so a proxy.
+        firsts, which = distinct_rows(np.hstack([found.rows, weights]))
+        return _weighted_means(values, found.rows[firsts], weights[firsts])[which]
 
     def _vectors(self, side: Modality, paired: bool) -> Keys:
         if side not in ("text", "image"):

@@ -11,7 +11,7 @@ from scipy.special import logsumexp
 from mapapsp_core.method.items import Items
 from mapapsp_core.method.memory import Memory, Modality, proxy_weights
 from mapapsp_core.method.search import Neighbours
-from mapapsp_core.method.vectors import Vectors, check_dimensions, unit
+from mapapsp_core.method.vectors import Vectors, check_dimensions, spans, unit
 
 Floats = NDArray[np.float64]
 Parts = dict[str, Floats]  # each (n, c), with a column for each candidate
@@ -25,6 +25,7 @@ VARIANTS: dict[str, tuple[Modality, Modality]] = {
     "t2tr": ("text", "text"),
     "t2ir": ("text", "image"),
 }
+_WIDENED_AT_ONCE = 128  # vectors, which stay in a CPU's cache as float64
 _MEMORY_TITLES = {"out_of_domain": "generic", "in_domain": "in-domain"}
 _SETTING_LABELS = {
     "k": "K = {}",
@@ -47,6 +48,13 @@ def cosines(anchors: ArrayLike, candidates: ArrayLike) -> Floats:
     check_dimensions(anchors, candidates, "the images and the texts")
     if candidates.ndim == 3 and len(anchors) != len(candidates):
         raise ValueError(f"lengths differ: {len(anchors)} images and {len(candidates)} predictions")
+    if candidates.ndim == 2:
+        return _exact_cosines(anchors, candidates)
+    blocks = spans(len(anchors), _WIDENED_AT_ONCE // candidates.shape[1])
+    return np.vstack([_exact_cosines(anchors[rows], candidates[rows]) for rows in blocks])
+
+
+def _exact_cosines(anchors: Vectors, candidates: Vectors) -> Floats:
     left, right = anchors.astype(np.float64), candidates.astype(np.float64)
     products = left @ right.T if right.ndim == 2 else np.vecdot(left[:, None], right)
     lengths = np.sqrt(np.vecdot(left, left)[:, None] * np.vecdot(right, right))

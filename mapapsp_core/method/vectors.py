@@ -1,6 +1,6 @@
 """The boundary at which arrays become unit vectors."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -35,3 +35,16 @@ def check_dimensions(first: _Shaped, second: _Shaped, names: str) -> None:
             f"{names} have {first.shape[-1]} and {second.shape[-1]} dimensions: "
             "one of them comes from another encoder"
         )
+
+
+def distinct_rows(array: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Where each distinct row first occurs, and which of those each row equals."""
+    first_of: dict[bytes, int] = {}
+    firsts = [first_of.setdefault(row.tobytes(), number) for number, row in enumerate(array)]
+    return np.unique(firsts, return_inverse=True)
+
+
+def spans(count: int, size: int) -> list[slice]:
+    """Consecutive slices of `count` rows, each of about `size` and at least one."""
+    step = max(1, size)
+    return [slice(first, first + step) for first in range(0, count, step)]

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from mapapsp_core.files import digest, replacing, shared_folder
 from mapapsp_core.method.memory import Memory, Modality
 from mapapsp_core.method.search import Neighbours, best_of, check_k
 from mapapsp_core.method.shards import BorrowedVectors, Keys
-from mapapsp_core.method.vectors import Vectors
+from mapapsp_core.method.vectors import Vectors, distinct_rows
 
 _WORTH_SAVING = 2_000_000  # products of a query and a key
 _DEPTH = 400  # enough that a twentieth of a memory usually has its own 15 among them
@@ -55,8 +54,7 @@ class Cached(Wrapper):
             with np.load(path) as saved:
                 return Neighbours(**saved)
         # Equal queries are searched once, so that rounding cannot tell them apart.
-        which, _ = pd.factorize(np.array([row.tobytes() for row in queries], dtype=object))
-        firsts = np.unique(which, return_index=True)[1]
+        firsts, which = distinct_rows(queries)
         found = self.inner._nearest(queries[firsts], side, paired, k, encoder)
         found = best_of(found.rows, found.similarities, k)
         found = Neighbours(found.rows[which], found.similarities[which])
@@ -84,6 +82,8 @@ class Subset(Memory):
         if paired or k > len(self):
             return _searched_once(self, queries, side, paired, k, encoder)
         depth = max(k, min(_DEPTH, len(self.whole)))
+        if depth * len(self) < k * len(self.whole):  # too few of the deep ones would be our own
+            return super()._nearest(queries, side, paired, k, encoder)
         deep = self.whole._nearest(queries, side, paired, depth, encoder)
         own = self._own_row[deep.rows]
         first = np.argsort(own < 0, axis=1, kind="stable")[:, :k]

@@ -40,7 +40,8 @@ def module_contents(loaded: list[Path], folder: Path, start: float) -> dict[str,
     """
     modules = {}
     for path in loaded:
-        if path.is_relative_to(folder) or path.resolve().is_relative_to(PACKAGE):
+        is_ours = "mapapsp_core" in path.parts and path.resolve().is_relative_to(PACKAGE)
+        if is_ours or path.is_relative_to(folder):
             name = path.relative_to(folder) if path.is_relative_to(folder) else path
             edited = path.is_file() and path.stat().st_mtime > start
             modules[str(name)] = "edited" if edited else content(path)

@@ -8,6 +8,7 @@ import pandas as pd
 
 _Z = NormalDist().inv_cdf
 _POWER = 0.8
+_POOLED = ["value", "ci_low", "ci_high", "paper"]
 _LEAST_RATIO = 1e-3  # an area of zero has no logarithm
 
 
@@ -38,10 +39,11 @@ def pooled(rows: pd.DataFrame, comparisons: int = 1, reverse: bool = False) -> "
     is the smallest gain whose interval would exclude zero four times in five. The interval holds
     at once for so many `comparisons`. `reverse` gives the rival's gain.
     """
-    ratios = (1 - rows[["value", "ci_low", "ci_high", "paper"]] / 100).clip(lower=_LEAST_RATIO)
-    logs = (-1 if reverse else 1) * ratios.apply(np.log).groupby(rows["dataset"]).mean()
-    arms = logs[["ci_low", "ci_high"]].sub(logs["value"], axis=0)
-    worse, better = np.hypot.reduce(arms.abs().to_numpy()) / len(logs)
+    percents = np.column_stack([rows[name].to_numpy(float) for name in _POOLED])
+    each = (-1 if reverse else 1) * np.log((1 - percents / 100).clip(_LEAST_RATIO))
+    logs = pd.DataFrame(each, columns=_POOLED).groupby(rows["dataset"].to_numpy()).mean()
+    value, *ends, _ = logs.to_numpy().T
+    worse, better = np.hypot.reduce(np.abs(ends - value), axis=1) / len(logs)
     if reverse:
         worse, better = better, worse
     centre, stretch = logs["value"].mean(), _Z(0.025 / comparisons) / _Z(0.025)

@@ -37,6 +37,14 @@ def test_wrappers_combine(wrapped, rows, search):
         assert ours == pytest.approx(expected, abs=1e-6)
 
 
+def test_a_subset_far_from_one_query_is_searched_anew_for_it():
+    far = np.sort(np.argsort(TEXTS @ QUERIES[0] / np.linalg.norm(TEXTS, axis=1))[:300])
+    ours, expected = (
+        memory.neighbours(QUERIES, 5, encoder="e") for memory in (Subset(plain(), far), plain(far))
+    )
+    assert (ours.rows == expected.rows).all()
+
+
 def test_tied_entries_are_taken_in_their_order():
     memory = Cached(Memory([[0, 1], *[[1, 0]] * 30], encoder="e"))
     assert memory.neighbours([[1, 0]], 3, encoder="e").rows.tolist() == [[1, 2, 3]]

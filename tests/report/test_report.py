@@ -88,7 +88,7 @@ def test_a_gap_is_listed_only_where_it_is():
     absent = [("a", "Base"), ("a", "Mine"), ("b", "Mine"), ("c", "Mine")]
     found = [rows(case, name, 0, 0, 0, status="not_run", note="why")[0] for case, name in absent]
     _, gaps = tables.deviations(to_frame(found)).parts
-    assert gaps.sections[""] == [["Base and Mine", "a", "Why."], ["Mine", "b and c", "Why."]]
+    assert gaps.sections[""] == [["Base and Mine", "a", "Why"], ["Mine", "b and c", "Why"]]
 
 
 def test_only_tasks_with_a_clear_gain_are_named(frame):
