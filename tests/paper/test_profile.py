@@ -36,11 +36,12 @@ def run(paper, tiny, mapapsp, monkeypatch):
 
 def test_every_printed_cell_is_filled(paper, run, tmp_path, monkeypatch):
     loaded, load = [], Zoo._load
-    monkeypatch.setattr(Zoo, "_load", lambda zoo, spec: loaded.append(spec.name) or load(zoo, spec))
+    monkeypatch.setattr(Zoo, "_load", lambda zoo, spec: loaded.append(spec) or load(zoo, spec))
     root = paper.parents[2]
     places = "--data", root / "data", "--store", root / "store", "--device", "cpu"
     assert "1 evaluated images were taken out of the memories" in run("features", *places)
-    assert loaded.count("qwen_2_5_vl_72b") == 1
+    assert [spec.name for spec in loaded].count("qwen_2_5_vl_72b") == 1
+    assert all(str(root) in spec.model for spec in loaded)  # no real model, which would be slow
     assert "siglip_so400m_tuned_coco" in run("finetune", *places, "--batch-size", 4)
     run("latency", *places[2:], "--items", 2)
     for notebook in NOTEBOOKS.split():

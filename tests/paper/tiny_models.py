@@ -4,6 +4,7 @@ import json
 
 import open_clip
 import safetensors.torch
+import timm
 import torch
 import transformers as hf
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
@@ -138,9 +139,15 @@ def rater():
     return _RatedCLIP(hf.CLIPVisionConfig(**EYE, projection_dim=8)), hf.CLIPImageProcessor(**crop)
 
 
+@timm.models.register_model
+def eva02_one_layer(**options):
+    return timm.models.eva.eva02_tiny_patch14_224(depth=1, img_size=28, **options)
+
+
 TRANSFORMERS = {
     "siglip_b16": siglip,
     "siglip_so400m": siglip,
+    "siglip2_b16": siglip,
     "blip": blip,
     "blip2": blip2,
     "internvl_3_5": internvl,
@@ -172,8 +179,8 @@ def _save_open_clip(name, folder):
     folder.mkdir(parents=True)
     eye = {"image_size": 32, "layers": 1, "width": 64, "patch_size": 16}
     text = {"context_length": 16, "width": 16, "heads": 1, "layers": 1}
-    if name == "eva02_b16":  # the larger one has the same architecture, and this one is slow
-        eye = {"image_size": 224, "timm_model_name": "eva02_tiny_patch14_224", "timm_pool": "token"}
+    if name.startswith("eva02"):
+        eye = {"image_size": 28, "timm_model_name": "eva02_one_layer", "timm_pool": "token"}
     if name == "biomedclip":
         hf.BertConfig(**TOWER, vocab_size=280).save_pretrained(folder)
         tokenizer().save_pretrained(folder)
