@@ -41,7 +41,7 @@ def shared_summary(frame: pd.DataFrame) -> str:
     if (shared := shared_cells(frame)).empty:
         return NOTHING
     titles = as_text(listing(dataset_titles(shared["case"]).unique()))
-    return f"This summary rests on {titles}.\n\n{by_task(shared)}"
+    return f"The shared data sets are {titles}.\n\n{by_task(shared)}"
 
 
 def on_the_same_items(scores: Mapping[str, AnyScore], table: str, settings: Settings) -> str:

@@ -81,7 +81,7 @@ def test_encoders_are_pooled_over_the_data_sets_that_both_have():
     found += rows("a", "Other", 0.2, 10, 30, sp_vlm="small")
     shared = encoders.shared_cells(to_frame(found))[["dataset", "method", "sp_vlm"]]
     assert set(shared.itertuples(index=False)) == {("a", "Mine", "small"), ("a", "Mine", "large")}
-    assert encoders.shared_summary(to_frame(found)).startswith("This summary rests on a.\n")
+    assert encoders.shared_summary(to_frame(found)).startswith("The shared data sets are a.\n")
 
 
 def test_a_gap_is_listed_only_where_it_is():
