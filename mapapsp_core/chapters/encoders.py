@@ -52,9 +52,8 @@ def on_the_same_items(scores: Mapping[str, AnyScore], table: str, settings: Sett
     result = compare(scores, encoder=encoders, change=shared, table=table, settings=settings)
     record(table, settings, result.frame)
     return (
-        "Both are scored here on the data sets and images that they share, and with the same "
-        f"labelled images. Every value is in `results/{table}.csv`.\n\n"
-        + shared_summary(result.frame)
+        "Both are scored here on the same items, with the same labelled images. "
+        f"Every value is in `results/{table}.csv`.\n\n{shared_summary(result.frame)}"
     )
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
 from mapapsp_core.method.shards import Keys, blocks, widened
-from mapapsp_core.method.vectors import Vectors
+from mapapsp_core.method.vectors import Vectors, spans
 
 _QUERY_BLOCK, _KEY_BLOCK, _KEY_BLOCK_ON_A_GPU = 1024, 4096, 65_536
 _KEYS_WORTH_THREADS = 65_536
@@ -91,8 +91,7 @@ def _scan(queries: Vectors, keys: Keys, k: int, every: int, offset: int) -> Neig
     best = Neighbours(np.zeros(shape, np.int64), np.full(shape, -np.inf, np.float32))
     for start, stored in islice(blocks(keys, _KEY_BLOCK), offset, None, every):
         block = widened(stored)
-        for first in range(0, len(queries), _QUERY_BLOCK):
-            span = slice(first, first + _QUERY_BLOCK)
+        for span in spans(len(queries), _QUERY_BLOCK):
             own = Neighbours(best.rows[span], best.similarities[span])
             _admit(own, queries[span] @ block.T, start)
     return best
@@ -121,8 +120,7 @@ def _with_torch(queries: Vectors, keys: Keys, k: int, device: str) -> Neighbours
     rows = torch.zeros_like(best, dtype=torch.long)
     for start, stored in blocks(keys, _KEY_BLOCK_ON_A_GPU):
         block = torch.tensor(stored, device=device).float()
-        for first in range(0, len(asked), _QUERY_BLOCK):
-            span = slice(first, first + _QUERY_BLOCK)
+        for span in spans(len(asked), _QUERY_BLOCK):
             found = (asked[span] @ block.T).topk(min(k, len(block)))
             best[span], order = torch.cat([best[span], found.values], dim=1).topk(k)
             rows[span] = torch.cat([rows[span], found.indices + start], dim=1).gather(1, order)
