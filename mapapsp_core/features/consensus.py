@@ -22,6 +22,8 @@ def plan_consensus(source: Source) -> Iterator[Plan]:
     spec, store, generic = source.spec, source.store, source.profile.generic_memories
     if (spec.task, spec.purpose) != ("captioning", "main") or not spec.predictors:
         return
+    if store.encoder.name in source.profile.partial_encoders:
+        return  # its tables of captions hold what was retrieved, and not these memories' texts
     own = spec.in_domain_memory or spec.name
     mixed = spec.mixed_memory or [*generic, own]
     memories = {}

@@ -170,6 +170,8 @@ class Benchmark:
     def _consensus(self, choice: MemoryChoice) -> Floats:
         if self.spec.task != "captioning":
             raise NotComputedError("the consensus score is only for captions")
+        if self.work.is_partial:
+            raise NotComputedError("the store has no consensus terms for a partial encoder")
         if not isinstance(choice, str) or memories.is_folder(choice):
             raise NotComputedError("the store has consensus terms only for its own memories")
         column = "+".join(spec.name for spec in memories.source_specs(self.work, self.spec, choice))

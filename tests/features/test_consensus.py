@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from mapapsp_core import Memory
+from mapapsp_core import Memory, benchmark, scores
 from mapapsp_core.data.images import pixel_digest
-from mapapsp_core.data.manifests import DatasetSpec, load_profile
+from mapapsp_core.data.manifests import DatasetSpec, PartialSpec, load_profile
 from mapapsp_core.data.records import Caption, Dataset, Picture
 from mapapsp_core.features.consensus import plan_consensus
 from mapapsp_core.features.job import FeatureJob
 from mapapsp_core.features.plans import Source, plan_tables
-from mapapsp_core.features.store import Entry, Store, consensus_entry
+from mapapsp_core.features.store import Entry, NotComputedError, Store, consensus_entry
 from mapapsp_core.method.consensus import Wording
 from tests import miniature
 
@@ -35,3 +35,12 @@ def test_each_caption_gets_its_own_images_term_and_no_words_are_kept(mini):
     words = Wording(Memory(encoder.embed_texts(texts), encoder=""), np.array(texts).take)
     images = store.read(Entry("own", "images")).vectors["vector"][[0, 2]]
     assert [*rows["own"]] == pytest.approx(words.term(images, ["a cat", "a dog 7"]), abs=1e-3)
+
+    # The same table of a partial encoder would hold other captions than these.
+    profile.partial_encoders[store.encoder.name] = PartialSpec(images=3, shots=1)
+    assert not list(plan_consensus(source))
+
+
+def test_a_partial_encoder_says_that_it_has_no_consensus():
+    with pytest.raises(NotComputedError, match="no consensus terms for a partial encoder"):
+        scores.Consensus()(benchmark("coco", encoder="siglip_so400m").items)
