@@ -10,6 +10,7 @@ from mapapsp_core.chapters.fused import advice
 from mapapsp_core.chapters.gallery import load_gallery, photograph
 from mapapsp_core.method.scores import MaPapsp
 from mapapsp_core.report.findings import standing, where_better
+from mapapsp_core.report.labels import as_text, encoder_labels
 from mapapsp_core.report.pooling import gains, pooled_by
 from mapapsp_core.study.claims import LEAST_FAIR_SIZE
 from mapapsp_core.study.paper import PAPER_MEMORY_SIZE
@@ -36,7 +37,7 @@ def at_work() -> str:
 def findings(results: Path, pages: str = "") -> str:
     """Five answers as a Markdown list. Each follows from pooled intervals, by book/verdicts.md."""
     main, controls = (load_results(results, name)[0] for name in ("table_2", "controls"))
-    main = gains(select(main, sp_vlm=main["sp_vlm"][0]))
+    main = gains(first_encoder(main))
     generic = select(main, metric="gain", kind="ma_papsp", memory="out_of_domain")
     own = select(main, kind="ma_papsp", memory="in_domain")
     controls = gains(controls)
@@ -64,6 +65,27 @@ def findings(results: Path, pages: str = "") -> str:
         f"{number}. [**{question}**]({pages}{page}.ipynb) {answer}"
         for number, ((question, page), answer) in enumerate(answers.items(), 1)
     )
+
+
+def first_encoder(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows that the answers and the figure rest on."""
+    return select(table, sp_vlm=table["sp_vlm"][0])
+
+
+def by_encoder(table: pd.DataFrame) -> str:
+    """Markdown: which encoder the answers are about, and how MA-PAPSP fares with any other."""
+    first, rows = table["sp_vlm"][0], select(gains(table), metric="gain", kind="ma_papsp")
+    titles = {name: as_text(encoder_labels().get(name, name)) for name in {first, *rows["sp_vlm"]}}
+    sentences = [f"The answers and the figure are for {titles[first]}."]
+    for name, own in rows[rows["sp_vlm"] != first].groupby("sp_vlm", sort=False):
+        is_part = own["n"].sum() < select(rows, sp_vlm=first)["n"].sum()
+        sentences.append(
+            f"We also ran [{titles[name]}](encoders.ipynb){', on fewer items' if is_part else ''}. "
+            "With a generic memory, the method is then "
+            f"{_standing(select(own, memory='out_of_domain'))}. "
+            f"With the task's own data, it is {_standing(select(own, memory='in_domain'))}."
+        )
+    return " ".join(sentences)
 
 
 def _standing(rows: pd.DataFrame) -> str:

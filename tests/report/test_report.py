@@ -132,6 +132,21 @@ def test_each_memory_s_size_is_listed_once_for_a_data_set():
     assert lines[2:] == ["|a|1,200|", "|b|30|"]
 
 
+def test_the_front_page_answers_for_each_encoder_alone():
+    def encoder(name, memory, low, high, n):
+        about = {"sp_vlm": name, "kind": "ma_papsp", "memory": memory, "n": n}
+        return rows(f"a, {name}", memory, 0.2, low, high, **about)
+
+    first = encoder("siglip_b16", "in_domain", 10, 30, n=9)
+    assert index.by_encoder(to_frame(first)) == "The answers and the figure are for SigLIP B/16."
+    table = to_frame([*first, *encoder("siglip_so400m", "in_domain", -30, -10, n=4)])
+    assert set(index.first_encoder(table)["sp_vlm"]) == {"siglip_b16"}
+    assert index.by_encoder(table).endswith(
+        "on fewer items. With a generic memory, the method is then not run in this build. "
+        "With the task's own data, it is worse in classification."
+    )
+
+
 def test_the_readme_quotes_the_committed_results():
     readme = " ".join((ROOT / "README.md").read_text(encoding="utf-8").split())
     sizes, beyond = (load_results(RESULTS, name)[0] for name in ("table_c2", "beyond"))
