@@ -116,7 +116,7 @@
   result: table_a1
   each: sp_vlm
   least: 2
-  differs: The paper has six encoders. A verdict needs at least two, each with its memory. In the sample, SO400M's memories are stand-ins, and it lacks the generic one.
+  differs: The paper has six encoders. A verdict needs at least two, each with its memory. In the sample, SO400M's memories are stand-ins.
 - text: MA-PAPSP beats selectors that use large models or training.
   source: Tables B.1 to B.3
   page: baselines
