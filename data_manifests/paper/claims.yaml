@@ -3,13 +3,13 @@
   source: Table 2
   page: main_results
   result: table_2
-  differs: Some data sets are stand-ins. Outside captioning, the encoder judges its own answers.
+  differs: Some data sets are stand-ins, and in the sample so are SO400M's memories. Outside captioning, the encoder judges its own answers.
 - text: The proxy alone improves on PAPSP.
   source: Table 6
   page: components
   result: table_6
   method: proxy
-  differs: The paper tests this with SigLIP SO400M, and our verdict is for the profile's first encoder.
+  differs: The paper tests this only with SigLIP SO400M.
 - text: The contrastive step alone improves on PAPSP.
   source: Table 6
   page: components

@@ -27,8 +27,7 @@ _OUTCOMES = {
 
 def judge_all(results: Path) -> list[claims.Verdict]:
     """The verdicts on every claim, from a folder of result files."""
-    tables = {name: load_results(results, name)[0] for name in {c.result for c in claims.claims()}}
-    return [v for claim in claims.claims() for v in claims.judge(claim, tables[claim.result])]
+    return [v for claim, table in _with_tables(results) for v in claims.judge(claim, table)]
 
 
 def summary(found: list[claims.Verdict]) -> str:
@@ -40,14 +39,17 @@ def summary(found: list[claims.Verdict]) -> str:
     return f"The {len(found)} verdicts are: {each}.{caveat if small else ''}"
 
 
-def every_claim(found: list[claims.Verdict]) -> str:
+def every_claim(results: Path) -> str:
     """Each claim's verdicts, with a link to its evidence."""
     return "\n\n".join(
-        claims.block(
-            c, [v for v in found if v.number == c.number], f"[{c.source}]({c.page}.ipynb)."
-        )
-        for c in claims.claims()
+        claims.block(claim, table, f"[{claim.source}]({claim.page}.ipynb).")
+        for claim, table in _with_tables(results)
     )
+
+
+def _with_tables(results: Path) -> list[tuple[claims.Claim, pd.DataFrame]]:
+    tables = {name: load_results(results, name)[0] for name in {c.result for c in claims.claims()}}
+    return [(claim, tables[claim.result]) for claim in claims.claims()]
 
 
 def simulate(table: pd.DataFrame, true_gains: list[float], repeats: int, seed: int) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from mapapsp_core.chapters.fused import advice
 from mapapsp_core.chapters.gallery import load_gallery, photograph
 from mapapsp_core.method.scores import MaPapsp
 from mapapsp_core.report.findings import standing, where_better
-from mapapsp_core.report.labels import as_text, encoder_labels
+from mapapsp_core.report.labels import encoder_title
 from mapapsp_core.report.pooling import gains, pooled_by
 from mapapsp_core.study.claims import LEAST_FAIR_SIZE
 from mapapsp_core.study.paper import PAPER_MEMORY_SIZE
@@ -36,8 +36,8 @@ def at_work() -> str:
 
 def findings(results: Path, pages: str = "") -> str:
     """Five answers as a Markdown list. Each follows from pooled intervals, by book/verdicts.md."""
-    main, controls = (load_results(results, name)[0] for name in ("table_2", "controls"))
-    main = gains(first_encoder(main))
+    table, controls = (load_results(results, name)[0] for name in ("table_2", "controls"))
+    main = gains(first_encoder(table))
     generic = select(main, metric="gain", kind="ma_papsp", memory="out_of_domain")
     own = select(main, kind="ma_papsp", memory="in_domain")
     controls = gains(controls)
@@ -46,7 +46,8 @@ def findings(results: Path, pages: str = "") -> str:
     retrieved = select(controls, metric="gain_over_constant", method=same_memory)
     answers = {
         ("Does the method beat its baseline?", "main_results"): (
-            f"With a generic memory, it is {_standing(generic)}.{_scale(generic)}"
+            f"With a generic memory, it is {_standing(generic)}."
+            f"{_scale(generic)}{exceptions(table)}"
         ),
         ("And with the task's own data as the memory?", "retrieval_sets"): (
             f"It is {_standing(select(own, metric='gain'))}."
@@ -68,24 +69,46 @@ def findings(results: Path, pages: str = "") -> str:
 
 
 def first_encoder(table: pd.DataFrame) -> pd.DataFrame:
-    """The rows that the answers and the figure rest on."""
-    return select(table, sp_vlm=table["sp_vlm"][0])
+    """The rows that the answers and the figure rest on, without the encoder in their labels."""
+    rows = select(table, sp_vlm=table["sp_vlm"][0])
+    return rows.assign(case=rows["case"].str.partition(", ")[0])
 
 
 def by_encoder(table: pd.DataFrame) -> str:
     """Markdown: which encoder the answers are about, and how MA-PAPSP fares with any other."""
-    first, rows = table["sp_vlm"][0], select(gains(table), metric="gain", kind="ma_papsp")
-    titles = {name: as_text(encoder_labels().get(name, name)) for name in {first, *rows["sp_vlm"]}}
-    sentences = [f"The answers and the figure are for {titles[first]}."]
-    for name, own in rows[rows["sp_vlm"] != first].groupby("sp_vlm", sort=False):
-        is_part = own["n"].sum() < select(rows, sp_vlm=first)["n"].sum()
+    first, others = _split(table)
+    sentences = [f"The figure and the answers use {encoder_title(table['sp_vlm'][0])}."]
+    for title, rows in others.items():
+        part = ", on fewer items" if rows["n"].sum() < first["n"].sum() else ""
+        generic, own = (_standing(select(rows, memory=m)) for m in ("out_of_domain", "in_domain"))
         sentences.append(
-            f"We also ran [{titles[name]}](encoders.ipynb){', on fewer items' if is_part else ''}. "
-            "With a generic memory, the method is then "
-            f"{_standing(select(own, memory='out_of_domain'))}. "
-            f"With the task's own data, it is {_standing(select(own, memory='in_domain'))}."
+            f"We also ran [{title}](encoders.ipynb){part}. With a generic memory, the "
+            f"method is then {generic}. With the task's own data, it is {own}."
         )
     return " ".join(sentences)
+
+
+def exceptions(table: pd.DataFrame) -> str:
+    """The tasks in which another encoder changes the answer for the generic memory."""
+    first, others = _split(table)
+    said = ""
+    for title, rows in others.items():
+        changed = [
+            own
+            for task, own in select(rows, memory="out_of_domain").groupby("task", sort=False)
+            if _standing(own) != _standing(select(first, memory="out_of_domain", task=task))
+        ]
+        if changed:
+            said += f" With the encoder {title}, it is {_standing(pd.concat(changed))}."
+    return said
+
+
+def _split(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
+    """MA-PAPSP's gains with the first encoder, and with each other one by its title."""
+    rows = select(gains(table), metric="gain", kind="ma_papsp")
+    is_first = rows["sp_vlm"] == table["sp_vlm"][0]
+    others = rows[~is_first].groupby("sp_vlm", sort=False)
+    return rows[is_first], {encoder_title(str(name)): own for name, own in others}
 
 
 def _standing(rows: pd.DataFrame) -> str:

@@ -75,6 +75,11 @@ def encoder_labels() -> dict[str, str]:
     return {name: spec.title for name, spec in load_profile("paper").encoders.items()}
 
 
+def encoder_title(name: str) -> str:
+    """An encoder's title if it is one of the paper's, and else its name, as Markdown."""
+    return as_text(encoder_labels().get(name, name))
+
+
 def negatives_label(profile: Profile, kind: str) -> str:
     """For example, "All nouns" or "Flan-T5 base"."""
     is_rule = kind in NEGATIVE_RULES

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from math import nan
 from typing import Any, Literal
 
@@ -11,7 +12,7 @@ import yaml
 from pydantic import BaseModel, ConfigDict
 
 from mapapsp_core.files import bundled
-from mapapsp_core.report.labels import TASKS, as_text, percent, span
+from mapapsp_core.report.labels import TASKS, as_text, encoder_title, percent, span
 from mapapsp_core.report.pooling import gains, pooled
 from mapapsp_core.report.tables import markdown
 from mapapsp_core.study.paper import PAPER_MEMORY_SIZE
@@ -111,18 +112,37 @@ def judge(claim: Claim, table: pd.DataFrame) -> Iterator[Verdict]:
 def on_page(table: pd.DataFrame, name: str) -> str:
     """The claims that the result file `name` tests, with their verdicts, as Markdown."""
     own = (claim for claim in claims() if claim.result == name)
-    return "\n\n".join(block(claim, list(judge(claim, table))) for claim in own)
+    return "\n\n".join(block(claim, table) for claim in own)
 
 
-def block(claim: Claim, found: list[Verdict], source: str = "") -> str:
+def block(claim: Claim, results: pd.DataFrame, source: str = "") -> str:
     """A claim, a table of its verdicts, and how our test differs from the paper's."""
-    rows = [[KINDS[kind], *(_cell(v) for v in found if v.kind == kind)] for kind in claim.kinds]
+    by_encoder = _by_encoder(claim, results)
+    rows = [
+        [
+            KINDS[kind] + (f"<br><small>{title}</small>" if len(by_encoder) > 1 else ""),
+            *(_cell(v) for v in found if v.kind == kind),
+        ]
+        for kind in claim.kinds
+        for title, found in by_encoder.items()
+    ]
     table = markdown(rows, ["", *(TASKS.get(task, "Timings") for task in claim.tasks)])
     notes = [source, claim.differs]
-    if any(v.small_memory and v.verdict != HOLDS for v in found):
+    if any(v.small_memory and v.verdict != HOLDS for v in chain(*by_encoder.values())):
         notes.append("Our generic memory is too small to refute what the paper found with its own.")
     parts = [f"**Claim {claim.number}. {claim.text}**", table, f"<small>{' '.join(notes)}</small>"]
     return "\n\n".join(['<div class="claims">', *parts, "</div>"])
+
+
+def _by_encoder(claim: Claim, table: pd.DataFrame) -> dict[str, list[Verdict]]:
+    """The book's verdicts, and then those of each other encoder that has evidence of its own."""
+    names = list(table["sp_vlm"].unique())
+    found = {encoder_title(names[0]): list(judge(claim, table))}
+    for name in names[len(_encoders(claim, table)) :]:
+        own = list(judge(claim, table[table["sp_vlm"] == name]))
+        if any(v.verdict != NOT_RUN for v in own):
+            found[encoder_title(name)] = own
+    return found
 
 
 def _encoders(claim: Claim, table: pd.DataFrame) -> list[str]:

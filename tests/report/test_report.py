@@ -133,17 +133,21 @@ def test_each_memory_s_size_is_listed_once_for_a_data_set():
 
 
 def test_the_front_page_answers_for_each_encoder_alone():
-    def encoder(name, memory, low, high, n):
-        about = {"sp_vlm": name, "kind": "ma_papsp", "memory": memory, "n": n}
-        return rows(f"a, {name}", memory, 0.2, low, high, **about)
+    def generic(name, task, low, high, n):
+        about = {"sp_vlm": name, "kind": "ma_papsp", "memory": "out_of_domain", "n": n}
+        return rows(f"{task}, {name}", "M", 0.2, low, high, task, **about)
 
-    first = encoder("siglip_b16", "in_domain", 10, 30, n=9)
-    assert index.by_encoder(to_frame(first)) == "The answers and the figure are for SigLIP B/16."
-    table = to_frame([*first, *encoder("siglip_so400m", "in_domain", -30, -10, n=4)])
-    assert set(index.first_encoder(table)["sp_vlm"]) == {"siglip_b16"}
+    first = [*generic("b", "captioning", 10, 30, n=9), *generic("b", "matching", 10, 30, n=9)]
+    assert index.by_encoder(to_frame(first)) == "The figure and the answers use b."
+    assert index.exceptions(to_frame(first)) == ""
+
+    second = [*generic("c", "captioning", -30, -10, n=4), *generic("c", "matching", 1, 9, n=4)]
+    table = to_frame(first + second)
+    assert set(index.first_encoder(table)["case"]) == {"captioning", "matching"}
+    assert index.exceptions(table) == " With the encoder c, it is worse in captioning."
     assert index.by_encoder(table).endswith(
-        "on fewer items. With a generic memory, the method is then not run in this build. "
-        "With the task's own data, it is worse in classification."
+        "on fewer items. With a generic memory, the method is then better in matching, and worse "
+        "in captioning. With the task's own data, it is not run in this build."
     )
 
 

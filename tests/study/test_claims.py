@@ -1,5 +1,6 @@
 """The rule for verdicts: by hand, and by simulation."""
 
+import re
 from math import nan
 
 import numpy as np
@@ -86,6 +87,20 @@ def test_a_claim_reads_the_rows_that_it_names(rows, fields, verdict):
     assert generic.small_memory == (verdict != "not run")
 
 
+def test_a_second_encoder_gets_verdicts_of_its_own():
+    blank = dict.fromkeys(["text", "source", "page", "result"], "")
+    claim = claims.Claim(number=1, tasks=["captioning"], kinds=["generic"], **blank)
+    rows = [
+        gain(5, 1, 9),
+        gain(-50, -60, -40, sp_vlm="f"),
+        gain(nan, nan, nan, sp_vlm="g", status="not_run"),
+    ]
+    table = to_frame(rows)
+    assert [v.verdict for v in claims.judge(claim, table)] == ["holds"]
+    shown = re.findall(r"<small>(\w)</small>.*>([\w ]+)</span>", claims.block(claim, table))
+    assert shown == [("e", "Holds"), ("f", "The opposite")]
+
+
 def test_the_rule_is_seldom_wrong_and_finds_a_large_gain():
     sets, rng = pd.DataFrame({"n": [500, 500], "error_rate": [0.2, 0.4]}), np.random.default_rng(0)
     no_gain, large = (np.array([*simulated_verdicts(sets, g, 60, rng)]) for g in (0, 35))
@@ -97,5 +112,5 @@ def test_every_claim_finds_its_evidence():
     found = judge_all(RESULTS)
     for claim in claims.claims():
         own = {v.verdict for v in found if v.number == claim.number}
-        assert "not run" not in own or claim.least > 1, claim.text
+        assert "not run" not in own, claim.text
         assert claim.result in (ROOT / f"notebooks/{claim.page}.ipynb").read_text(encoding="utf-8")
