@@ -9,7 +9,7 @@ from mapapsp_core.data.manifests import load_profile
 from mapapsp_core.report.findings import NOTHING, by_task
 from mapapsp_core.report.html import HtmlTable
 from mapapsp_core.report.labels import as_text, dataset_titles, listing, percent
-from mapapsp_core.report.pooling import measured
+from mapapsp_core.report.pooling import gains, measured, pooled_by
 from mapapsp_core.study.benchmarks import AnyScore, Benchmark
 from mapapsp_core.study.compare import compare
 from mapapsp_core.study.paper import papers_encoders, printed, record
@@ -44,6 +44,25 @@ def shared_summary(frame: pd.DataFrame) -> str:
     return f"The shared data sets are {titles}.\n\n{by_task(shared)}"
 
 
+def changed_answers(frame: pd.DataFrame) -> str:
+    """In which tasks the encoder decides whether a score is better, worse or neither."""
+    found = pooled_by(gains(shared_cells(frame)), ["task", "method", "sp_vlm"])
+    if found.empty:
+        return ""
+    found["side"] = (found["low"] > 0).astype(int) - (found["high"] < 0)
+    changed = found.groupby(["task", "method"], sort=False)["side"].nunique() > 1
+    tasks = [
+        f"{task} ({own.sum()} of {len(own)} scores)"
+        for task, own in changed.groupby("task", sort=False)
+        if own.any()
+    ]
+    answer = "answer (better than PAPSP, worse, or not clearly different)"
+    if not tasks:
+        return f"It changes no score's {answer}."
+    only = "only " if len(tasks) < found["task"].nunique() else ""
+    return f"It changes a score's {answer} {only}in {listing(tasks)}."
+
+
 def on_the_same_items(scores: Mapping[str, AnyScore], table: str, settings: Settings) -> str:
     """Markdown: the gains with each of the paper's two encoders. Saves them as `table`."""
     if len(encoders := papers_encoders(settings)) < 2:
@@ -52,7 +71,8 @@ def on_the_same_items(scores: Mapping[str, AnyScore], table: str, settings: Sett
     result = compare(scores, encoder=encoders, change=shared, table=table, settings=settings)
     record(table, settings, result.frame)
     return (
-        "Both are scored here on the same items, with the same labelled images. "
+        f"{changed_answers(result.frame)} Both encoders are scored here on the same items, with "
+        "the same labelled images. Their caption memories [may differ](data.ipynb). "
         f"Every value is in `results/{table}.csv`.\n\n{shared_summary(result.frame)}"
     )
 
@@ -62,10 +82,10 @@ def printed_gains() -> HtmlTable:
     keys = ["sp_vlm", "dataset", "loss"]
     areas = printed("table_a1").pivot_table("paper_value", keys, "method", sort=False)
     titles = {str(e.paper_name): e.title for e in load_profile("paper").encoders.values()}
-    gains = 100 * (1 - areas["ma_papsp"] / areas["papsp"])
+    percents = 100 * (1 - areas["ma_papsp"] / areas["papsp"])
     rows = [
         [titles[str(encoder)], f"{(own > 0).sum()} of {len(own)}", percent(own.median())]
-        for encoder, own in gains.groupby("sp_vlm", sort=False)
+        for encoder, own in percents.groupby("sp_vlm", sort=False)
     ]
     header = ["Encoder", "Columns with a gain", "Median gain"]
     return HtmlTable("The paper's gains, computed from its printed AURCs.", header, {"": rows})

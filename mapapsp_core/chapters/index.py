@@ -58,7 +58,7 @@ def findings(results: Path, pages: str = "") -> str:
         ),
         ("Does it matter what is retrieved?", "controls"): (
             f"Giving every image a small memory's mean beats the baseline {where_better(fixed)}. "
-            f"Searching that memory does better {where_better(retrieved)}."
+            f"Searching that memory beats its mean {where_better(retrieved)}."
         ),
         ("What should I use?", "fused"): advice(load_results(results, "beyond")[0]),
     }
@@ -77,7 +77,9 @@ def first_encoder(table: pd.DataFrame) -> pd.DataFrame:
 def by_encoder(table: pd.DataFrame) -> str:
     """Markdown: which encoder the answers are about, and how MA-PAPSP fares with any other."""
     first, others = _split(table)
-    sentences = [f"The figure and the answers use {encoder_title(table['sp_vlm'][0])}."]
+    sentences = [
+        f"Our main encoder, which the figure shows, is {encoder_title(table['sp_vlm'][0])}."
+    ]
     for title, rows in others.items():
         part = ", on fewer items" if rows["n"].sum() < first["n"].sum() else ""
         generic, own = (_standing(select(rows, memory=m)) for m in ("out_of_domain", "in_domain"))
@@ -99,7 +101,7 @@ def exceptions(table: pd.DataFrame) -> str:
             if _standing(own) != _standing(select(first, memory="out_of_domain", task=task))
         ]
         if changed:
-            said += f" With the encoder {title}, it is {_standing(pd.concat(changed))}."
+            said += f" With a second encoder, {title}, it becomes {_standing(pd.concat(changed))}."
     return said
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 
 import pandas as pd
 
@@ -70,6 +71,7 @@ def variant_label(profile: Profile, dataset: str, by: str, value: str) -> str:
     return named.title if named else value
 
 
+@cache
 def encoder_labels() -> dict[str, str]:
     """The titles of the paper's encoders, by name."""
     return {name: spec.title for name, spec in load_profile("paper").encoders.items()}

@@ -84,6 +84,21 @@ def test_encoders_are_pooled_over_the_data_sets_that_both_have():
     assert encoders.shared_summary(to_frame(found)).startswith("The shared data sets are a.\n")
 
 
+def test_it_is_said_where_the_encoder_changes_an_answer():
+    def both(task, name, *intervals):
+        return [
+            r
+            for e, i in zip("bc", intervals, strict=True)
+            for r in rows(task, name, 0.2, *i, task, sp_vlm=e)
+        ]
+
+    same = both("matching", "M", (1, 9), (20, 30)) + both("captioning", "M", (-9, 9), (-1, 30))
+    assert encoders.changed_answers(to_frame(same)).startswith("It changes no score's answer")
+    other = both("captioning", "N", (-9, 9), (1, 9))
+    said = encoders.changed_answers(to_frame(same + other))
+    assert said.endswith("only in captioning (1 of 2 scores).")
+
+
 def test_a_gap_is_listed_only_where_it_is():
     absent = [("a", "Base"), ("a", "Mine"), ("b", "Mine"), ("c", "Mine")]
     found = [rows(case, name, 0, 0, 0, status="not_run", note="why")[0] for case, name in absent]
@@ -138,13 +153,13 @@ def test_the_front_page_answers_for_each_encoder_alone():
         return rows(f"{task}, {name}", "M", 0.2, low, high, task, **about)
 
     first = [*generic("b", "captioning", 10, 30, n=9), *generic("b", "matching", 10, 30, n=9)]
-    assert index.by_encoder(to_frame(first)) == "The figure and the answers use b."
+    assert index.by_encoder(to_frame(first)) == "Our main encoder, which the figure shows, is b."
     assert index.exceptions(to_frame(first)) == ""
 
     second = [*generic("c", "captioning", -30, -10, n=4), *generic("c", "matching", 1, 9, n=4)]
     table = to_frame(first + second)
     assert set(index.first_encoder(table)["case"]) == {"captioning", "matching"}
-    assert index.exceptions(table) == " With the encoder c, it is worse in captioning."
+    assert index.exceptions(table) == " With a second encoder, c, it becomes worse in captioning."
     assert index.by_encoder(table).endswith(
         "on fewer items. With a generic memory, the method is then better in matching, and worse "
         "in captioning. With the task's own data, it is not run in this build."
