@@ -5,10 +5,9 @@ from dataclasses import replace
 
 import pandas as pd
 
-from mapapsp_core.data.manifests import load_profile
 from mapapsp_core.report.findings import NOTHING, by_task
 from mapapsp_core.report.html import HtmlTable
-from mapapsp_core.report.labels import as_text, dataset_titles, listing, percent
+from mapapsp_core.report.labels import as_text, dataset_titles, encoder_title, listing, percent
 from mapapsp_core.report.pooling import gains, measured, pooled_by
 from mapapsp_core.study.benchmarks import AnyScore, Benchmark
 from mapapsp_core.study.compare import compare
@@ -81,10 +80,9 @@ def printed_gains() -> HtmlTable:
     """For each of the paper's encoders, how MA-PAPSP's AURC compares with PAPSP's."""
     keys = ["sp_vlm", "dataset", "loss"]
     areas = printed("table_a1").pivot_table("paper_value", keys, "method", sort=False)
-    titles = {str(e.paper_name): e.title for e in load_profile("paper").encoders.values()}
     percents = 100 * (1 - areas["ma_papsp"] / areas["papsp"])
     rows = [
-        [titles[str(encoder)], f"{(own > 0).sum()} of {len(own)}", percent(own.median())]
+        [encoder_title(str(encoder)), f"{(own > 0).sum()} of {len(own)}", percent(own.median())]
         for encoder, own in percents.groupby("sp_vlm", sort=False)
     ]
     header = ["Encoder", "Columns with a gain", "Median gain"]

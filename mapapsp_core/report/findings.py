@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from mapapsp_core.report.labels import TASKS, as_text, encoder_labels, listing, percent, span
+from mapapsp_core.report.labels import TASKS, as_text, encoder_title, listing, percent, span
 from mapapsp_core.report.pooling import gains, pooled_by
 from mapapsp_core.report.tables import markdown, rivals
 
@@ -18,9 +18,7 @@ def by_task(frame: pd.DataFrame) -> str:
     if (rows := gains(frame)).empty:
         return NOTHING
     if (rows.groupby("method")["sp_vlm"].nunique() > 1).any():
-        rows = rows.assign(
-            method=rows["method"] + ", with " + rows["sp_vlm"].replace(encoder_labels())
-        )
+        rows = rows.assign(method=rows["method"] + ", with " + rows["sp_vlm"].map(encoder_title))
     found = pooled_by(rows, ["method", "against", "task"])
     found["compared"] = found["task"].map(rows.groupby("task")["dataset"].nunique())
     found["has_gaps"] = found["datasets"] < found["compared"]

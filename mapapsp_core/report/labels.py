@@ -72,14 +72,10 @@ def variant_label(profile: Profile, dataset: str, by: str, value: str) -> str:
 
 
 @cache
-def encoder_labels() -> dict[str, str]:
-    """The titles of the paper's encoders, by name."""
-    return {name: spec.title for name, spec in load_profile("paper").encoders.items()}
-
-
 def encoder_title(name: str) -> str:
-    """An encoder's title if it is one of the paper's, and else its name, as Markdown."""
-    return as_text(encoder_labels().get(name, name))
+    """An encoder's title if it is one of the paper's, and else its name."""
+    spec = load_profile("paper").encoders.get(name)
+    return spec.title if spec else name
 
 
 def negatives_label(profile: Profile, kind: str) -> str:

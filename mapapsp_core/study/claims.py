@@ -120,7 +120,8 @@ def block(claim: Claim, results: pd.DataFrame, source: str = "") -> str:
     by_encoder = _by_encoder(claim, results)
     rows = [
         [
-            KINDS[kind] + (f"<br><small>{title}</small>" if claim.each != "sp_vlm" else ""),
+            KINDS[kind]
+            + (f"<br><small>{as_text(title)}</small>" if claim.each != "sp_vlm" else ""),
             *(_cell(v) for v in found if v.kind == kind),
         ]
         for kind in claim.kinds

@@ -9,7 +9,7 @@ import pandas as pd
 
 from mapapsp_core.data.manifests import Profile
 from mapapsp_core.files import bundled
-from mapapsp_core.report.labels import column_label, encoder_labels, method_label
+from mapapsp_core.report.labels import column_label, encoder_title, method_label
 from mapapsp_core.study.results import Row, parse_setting, save_results, to_frame
 from mapapsp_core.study.settings import Settings
 from mapapsp_core.study.workspace import Workspace
@@ -119,8 +119,7 @@ def _gap(work: Workspace, table: str, cell: Row, encoders: set[str | None]) -> d
     elif cell["dataset"] not in ours:
         why = f"the profile has neither this data set nor a stand-in for it: {_AT_FULL_SCALE}"
     elif cell["sp_vlm"] and cell["sp_vlm"] not in encoders:
-        title = encoder_labels().get(cell["sp_vlm"], cell["sp_vlm"])
-        why = f"needs another encoder, {title}: {_AT_FULL_SCALE}"
+        why = f"needs another encoder, {encoder_title(cell['sp_vlm'])}: {_AT_FULL_SCALE}"
     elif cell["p_vlm"] or {"negatives", "judge"} & settings.keys() or not is_ours:
         why = f"needs one of the paper's large models: {_AT_FULL_SCALE}"
     elif cell["sp_vlm"] in work.profile.encoders.keys() - {work.encoder.name}:
