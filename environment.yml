@@ -6,7 +6,6 @@ dependencies:
   - python=3.12
   - pip
   # The library
-  - chardet>=7.4
   - click
   - faiss-cpu=1.10
   - filelock

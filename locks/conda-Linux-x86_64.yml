@@ -55,7 +55,6 @@ dependencies:
 - catalogue=2.0.10=py312h7900ff3_2
 - certifi=2026.10.18=pyhd8ed1ab_1
 - cffi=2.1.1=py312h703531f_3
-- chardet=7.4.3=pyhcf101f3_0
 - charset-normalizer=3.5.2=h1114479_0
 - click=8.5.0=pyh5ded981_0
 - cloudpathlib=0.26.0=pyhd8ed1ab_0

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import pandas as pd
 
+from mapapsp_core.method.scores import AnyScore
 from mapapsp_core.report.findings import NOTHING, by_task
 from mapapsp_core.report.html import HtmlTable
 from mapapsp_core.report.labels import as_text, dataset_titles, encoder_title, listing, percent
 from mapapsp_core.report.pooling import gains, measured, pooled_by
-from mapapsp_core.study.benchmarks import AnyScore, Benchmark
+from mapapsp_core.study.benchmarks import Benchmark
 from mapapsp_core.study.compare import compare
 from mapapsp_core.study.paper import papers_encoders, printed, record
 from mapapsp_core.study.settings import Settings

@@ -11,9 +11,9 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from mapapsp_core.features.store import Entry, NotComputedError
-from mapapsp_core.method.scores import Score
+from mapapsp_core.method.scores import AnyScore, Score
 from mapapsp_core.method.vectors import Vectors, unit
-from mapapsp_core.study.benchmarks import About, AnyScore, Benchmark, Informed, load_benchmark
+from mapapsp_core.study.benchmarks import About, Benchmark, Informed, load_benchmark
 from mapapsp_core.study.workspace import Workspace
 
 _HEAD = "a linear head on frozen image features replaces fine-tuning"

@@ -10,7 +10,8 @@ from scipy.special import expit
 
 from mapapsp_core.features.runs import prototype_cosines
 from mapapsp_core.features.store import consensus_entry, prototypes_entry
-from mapapsp_core.method.fused import Fused, labelled_images
+from mapapsp_core.method.classes import labelled_images
+from mapapsp_core.method.fused import Fused
 from mapapsp_core.method.items import Items
 from mapapsp_core.method.scores import Contrastive, Floats, Papsp
 from mapapsp_core.report.findings import NOTHING, pooled_cell

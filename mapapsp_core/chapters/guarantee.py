@@ -15,9 +15,10 @@ from scipy.stats import binomtest
 
 from mapapsp_core.data.manifests import DatasetSpec
 from mapapsp_core.features.store import NotComputedError
+from mapapsp_core.method.scores import AnyScore
 from mapapsp_core.report import style, tables
 from mapapsp_core.report.labels import as_text
-from mapapsp_core.study.benchmarks import AnyScore, Benchmark
+from mapapsp_core.study.benchmarks import Benchmark
 from mapapsp_core.study.compare import compare
 from mapapsp_core.study.comparison import Case
 from mapapsp_core.study.results import Row, to_frame

@@ -1,65 +1,79 @@
 """The main chapter's comparison, on a reader's own file of predictions."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
 
-from mapapsp_core.data.user_files import read_user_table
+from mapapsp_core.data.user_files import encoded, read_user_table
 from mapapsp_core.data.user_output import write_user_table
 from mapapsp_core.data.user_scores import read_scores
-from mapapsp_core.data.user_table import IMAGE_COLUMNS, PREDICTION_COLUMNS
-from mapapsp_core.method.scores import Score
+from mapapsp_core.data.user_table import PREDICTION_COLUMNS
+from mapapsp_core.method.scores import AnyScore, Score
 from mapapsp_core.scoring.items import numbered_columns
 from mapapsp_core.scoring.memories import find_encoder
 from mapapsp_core.scoring.scorer import Scorer
+from mapapsp_core.seals import is_sealed
 from mapapsp_core.study.compare import compare, compare_columns
 from mapapsp_core.study.comparison import Comparison
 from mapapsp_core.study.settings import Settings
 from mapapsp_core.study.workspace import Workspace
 
-_OWN = ("k", "temperature", "search")  # a score's settings that go before the notebook's
+_OF_A_SCORER = {"task", "classes", "prompt", "encoder", "temperature", "device", "encoding"}
 
 
-def compare_own(scores: Mapping[str, Score], settings: Settings) -> Comparison:
-    """Also saves each row's scores and loss. With no file, the first data set takes its place."""
+def compare_own(scores: Mapping[str, AnyScore], settings: Settings) -> Comparison:
+    """Also saves each row's scores and loss. With no file, the first data set stands in."""
     if (file := settings.predictions) is None:
         first = Workspace(settings).evaluated[0].name
-        return compare(
-            scores, datasets=first, betas=[settings.beta], table="own_model", settings=settings
-        )
-    table, references = read_user_table(file, PREDICTION_COLUMNS), settings.references
-    if not (references or table.has("loss") or (table.has("label") and _has_choices(settings))):
-        if not numbered_columns(table, "reference"):
-            raise ValueError(f"{file} needs a `loss`, `reference` captions, or `label` and classes")
-        references = file
+        how: dict[str, Any] = {"datasets": first, "betas": [settings.beta], "table": "own_model"}
+        return compare(scores, settings=settings, **how)
+    if (saved := settings.results / "own_model_rows.csv").exists() and not is_sealed(saved):
+        raise ValueError(f"{saved} has been edited, or is not ours: move it away")
     if not settings.own_memory and find_encoder(settings.encoder) != find_encoder(None):
-        scores = {name: score for name, score in scores.items() if "memory" not in score.settings}
-    given = settings.model_dump(
-        include={"task", "classes", "prompt", "encoder", "temperature", "device"}, exclude_none=True
-    )
-    given["k"] = settings.K
-    scored = pd.DataFrame()
-    with TemporaryDirectory() as folder:  # so that all scores share one pass of the encoder
-        how: dict[str, Any] = {
-            "images": settings.images,
-            "beta": settings.beta,
-            "resume": Path(folder, "vectors"),
-        }
-        for name, score in scores.items():
-            own = {n: value for n in _OWN if (value := score.settings.get(n))}
-            scorer = Scorer(settings.own_memory, method=score.kind, **given | own)
-            found = scorer.score(file, references=references if scored.empty else None, **how)
-            scored = (found if scored.empty else scored).assign(**{name: found["score"]})
-    scored = scored.drop(columns=["score", "reason", "in_memory", "scorer"])
-    write_user_table(scored, settings.results / "own_model_rows.csv")
-    group = table.header[table.require(["group", *IMAGE_COLUMNS])]
-    rows = read_scores(scored, list(scores), group=group, skip_bad_rows=True)
+        scores = {name: score for name, score in scores.items() if not _needs_memory(score)}
+    scored = _scored(file, scores, settings)
+    write_user_table(scored, saved)
+    first, group = next(iter(scores)), "group" if "group" in scored else None
+    marked = scored.assign(score=scored[first], scorer="several")  # as `score` would leave it
+    rows = read_scores(marked, ["score", *scores], group=group, skip_bad_rows=True)
     how = {"title": file.name, "resamples": settings.resamples, "seed": settings.seed}
-    return compare_columns(rows.scores, rows.losses, rows.groups, **how)
+    columns = {name: rows.scores[name] for name in scores}
+    return replace(compare_columns(columns, rows.losses, rows.groups, **how), notes=rows.notes())
 
 
-def _has_choices(settings: Settings) -> bool:
-    return bool(settings.classes) or settings.task == "matching"
+def _scored(file: Path, scores: Mapping[str, AnyScore], settings: Settings) -> pd.DataFrame:
+    """Each row of the file, with its loss and a column for each score."""
+    given = settings.model_dump(include=_OF_A_SCORER, exclude_none=True)
+    references, tables = _references(file, settings), list[pd.DataFrame]()
+    # The usual beta is left open, so that too few references for it are refused.
+    beta = None if settings.beta == Settings().beta else settings.beta
+    with TemporaryDirectory() as vectors:  # so that all scores share one pass of the encoder
+        for score in scores.values():
+            scorer = Scorer(settings.own_memory, method=score, k=settings.K, **given)
+            truth: dict[str, Any] = {} if tables else {"references": references, "beta": beta}
+            tables.append(scorer.score(file, images=settings.images, resume=vectors, **truth))
+    if tables[0]["score"].isna().all():
+        raise ValueError(f"no row of {file} can be scored; {tables[0]['problem'].iloc[0]}")
+    each = {name: table["score"] for name, table in zip(scores, tables, strict=True)}
+    seen = pd.concat([table["in_memory"] for table in tables], axis=1).any(axis=1)
+    ours = ["score", "reason", "scorer", "scorer_settings", "plain_cosine", "plain_softmax"]
+    return tables[0].drop(columns=ours, errors="ignore").assign(in_memory=seen, **each)
+
+
+def _references(file: Path, settings: Settings) -> Path | None:
+    """The file itself, if its only truth is its reference captions."""
+    table = read_user_table(encoded(file, settings.encoding), PREDICTION_COLUMNS)
+    has_choices = bool(settings.classes) or settings.task == "matching"
+    if settings.references or table.has("loss") or (table.has("label") and has_choices):
+        return settings.references
+    if not numbered_columns(table, "reference"):
+        raise ValueError(f"{file} needs a `loss`, `reference` captions, or `label` and classes")
+    return file
+
+
+def _needs_memory(score: AnyScore) -> bool:
+    return isinstance(score, Score) and "memory" in score.settings

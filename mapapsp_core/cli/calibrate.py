@@ -8,8 +8,9 @@ import click
 import numpy as np
 
 from mapapsp_core.cli import options
-from mapapsp_core.cli.evaluate import REPORT_ENDINGS, compared
+from mapapsp_core.cli.evaluate import REPORT_ENDINGS, compared, reversed_scores
 from mapapsp_core.files import write_atomically
+from mapapsp_core.seals import is_sealed
 from mapapsp_core.selective import guarantee
 from mapapsp_core.selective.curves import risk_coverage
 
@@ -37,37 +38,53 @@ def calibrate(
 ) -> None:
     """Find the most lenient threshold with a guaranteed risk, from a FILE of scores and losses."""
     from mapapsp_core.data.user_scores import read_scores
-    from mapapsp_core.scoring.thresholds import threshold_fields
+    from mapapsp_core.scoring.thresholds import SavedThreshold, is_threshold
 
     if len(reading["score"]) > 1:
         raise click.UsageError("a threshold is for one --score: `evaluate` compares several")
-    options.check_outputs(out, reading["file"])
-    rows = read_scores(options.source(reading), **reading)
-    if len(rows.scorers) > 1:
-        raise ValueError(f"the file mixes the scores of {len(rows.scorers)} scorers: keep one")
-    found = guarantee.calibrate(rows.first, rows.losses, risk, delta, rows.groups)
-    fields, words = threshold_fields(found, min(rows.scorers) or None), [found.summary()]
-    if rows.groups:
-        words.append(f"The items are one row from each group, of {len(rows.losses):,} rows.")
-    if found.threshold is None:
-        fields["instead"], advice = _instead(rows, risk, delta)
-        words += advice
-    text = json.dumps(fields, indent=2)
-    click.echo(text if as_json else "\n\n".join(words))
     reports = [path for path in out if path.suffix.lower() in REPORT_ENDINGS]
+    for path in out:
+        is_ours = is_sealed if path in reports else is_threshold
+        options.check_output(path, reading["file"], is_ours=is_ours)
+    rows = read_scores(options.source(reading), **reading)
+    about = _made_from(rows, reading["loss"])
+    found = guarantee.calibrate(rows.first, rows.losses, risk, delta, rows.groups)
+    words = [found.summary(), *rows.notes()]
+    if reading["reverse"]:
+        words.append(f"The scores here are those of {about['score']}: negate yours to compare.")
+    if found.threshold is None and (turned := reversed_scores(rows)):
+        words = [f"No threshold guarantees a risk of at most {risk:g}.", *turned, *rows.notes()]
+    elif found.threshold is None:
+        about["instead"], advice = _instead(rows, risk, delta)
+        words += advice
+    text = SavedThreshold.of(found, **about).as_json()
+    click.echo(text if as_json else "\n\n".join(words))
     for path in reports:
         from mapapsp_core.study.user_report import write_report
 
         write_report(path, rows, compared(rows), images, found, words)
     for path in (path for path in out if path not in reports):
-        if found.threshold is None and _holds_a_threshold(path):
+        old = SavedThreshold.read(path) if path.exists() and path.stat().st_size else None
+        if found.threshold is None and old and old.threshold is not None:
             raise click.ClickException(f"there is no new threshold, so {path} keeps its old one")
         write_atomically(path, f"{text}\n".encode())
 
 
-def _holds_a_threshold(path: Path) -> bool:
-    text = path.read_bytes() if path.exists() else b""
-    return bool(text) and b'"threshold": null' not in text
+def _made_from(rows: "UserScores", loss: str) -> dict[str, Any]:
+    """What a threshold file says of its scores, its losses and its rows."""
+    scorers = rows.distinct("scorer") if rows.is_signed else []
+    settings = rows.distinct("scorer_settings")
+    rules = rows.distinct("loss_rule") if loss == "loss" else []
+    if len(scorers) > 1:
+        raise ValueError(f"the file mixes the scores of {len(scorers)} scorers: keep one")
+    return {
+        "scorer": min(scorers, default=None),
+        "settings": json.loads(settings[0]) if scorers and settings else {},
+        "score": next(iter(rows.scores)),
+        "loss": "; ".join(rules) or "as given in the file",
+        "rows": len(rows.losses) + sum(rows.left_out.values()),
+        "left_out": rows.left_out,
+    }
 
 
 def _instead(rows: "UserScores", risk: float, delta: float) -> tuple[dict[str, Any], list[str]]:

@@ -57,8 +57,16 @@ def evaluate(
     """AURC, AUGRC and more from a FILE of scores and losses. Repeat --score to compare several."""
     from mapapsp_core.data.user_scores import read_scores
 
-    options.check_outputs(filter(None, [out]), reading["file"], endings=REPORT_ENDINGS)
+    if out:
+        options.check_output(out, reading["file"], endings=REPORT_ENDINGS)
     rows = read_scores(options.source(reading), **reading)
+    if rows.group_count < 2:
+        raise ValueError(
+            "all rows are of one group or image, so no interval can be drawn: "
+            "give a --group that has several values, or rows of other images"
+        )
+    for note in [*rows.notes(), *reversed_scores(rows)]:
+        click.echo(note, err=True)
     losses, resamples = rows.losses, resamples or _usual_resamples(rows)
     found = bootstrap_areas(rows.scores, losses, rows.groups, list(METRICS), resamples, seed)
     reports: dict[str, dict[str, Any]] = {}
@@ -71,7 +79,7 @@ def evaluate(
         curve = curves.risk_coverage(scores, losses)
         report["risk_at_coverage"] = {f"{c:g}": curve.risk_at_coverage(c) for c in coverage}
         report["coverage_at_risk"] = {f"{r:g}": curve.coverage_at_risk(r) for r in risk}
-        report["resamples"] = resamples
+        report |= {"resamples": resamples, "left_out": sum(rows.left_out.values())}
     result = compared(rows, resamples, seed) if out or len(reports) > 1 else None
     if result and len(reports) > 1:
         for gain in result.frame[result.frame["metric"] == "gain"].to_dict("records"):
@@ -93,9 +101,22 @@ def compared(rows: "UserScores", resamples: int | None = None, seed: int = 0) ->
     """Each score against the first."""
     from mapapsp_core.study.compare import compare_columns
 
-    scores = {name: np.nan_to_num(column) for name, column in rows.scores.items()}  # infinities
     resamples = resamples or _usual_resamples(rows)
-    return compare_columns(scores, rows.losses, rows.groups, resamples=resamples, seed=seed)
+    return compare_columns(rows.scores, rows.losses, rows.groups, resamples=resamples, seed=seed)
+
+
+def reversed_scores(rows: "UserScores") -> list[str]:
+    """A sentence for each score that is clearly higher where the loss is."""
+    sentences = []
+    for name, scores in rows.scores.items():
+        ranks = np.unique(scores, return_inverse=True)[1]
+        varies = ranks.any() and np.ptp(rows.losses)
+        if varies and np.corrcoef(ranks, rows.losses)[0, 1] * np.sqrt(rows.group_count) > 3:
+            sentences.append(
+                f"The score {name} looks reversed: it is higher for errors. "
+                f"If low means confident, add --reverse {name}."
+            )
+    return sentences
 
 
 def _usual_resamples(rows: "UserScores") -> int:

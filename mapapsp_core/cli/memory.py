@@ -10,6 +10,8 @@ from mapapsp_core.cli import options
 if TYPE_CHECKING:
     from mapapsp_core.method.memory_folder import IndexKind, MemoryFolder
 
+_CLASSES_SHOWN = 20
+
 
 @click.group()
 def memory() -> None:
@@ -17,7 +19,7 @@ def memory() -> None:
 
 
 @memory.command()
-@options.user_file(options.FILE_OR_FOLDER)
+@options.user_file
 @click.option("--out", type=options.NEW_FOLDER, required=True, help="The memory's folder.")
 @click.option("--append", is_flag=True, help="Add to the memory that is there.")
 @options.images
@@ -57,8 +59,12 @@ def build(
     source = options.source(reading)
     builder = MemoryBuilder(out, encoder, device, options.chosen_cluster(ray, workers, device))
     folder = builder.build(source, EntryReader(**reading), append, index)
+    if names := list(builder.classes):
+        more = ", ..." if len(names) > _CLASSES_SHOWN else ""
+        click.echo(f"Found {len(names):,} classes: {', '.join(names[:_CLASSES_SHOWN])}{more}")
     click.echo(
-        f"Added {builder.added:,} entries; {len(builder.problems):,} rows left out; "
+        f"Added {builder.added:,} entries; {builder.held:,} were there already; "
+        f"{len(builder.problems):,} rows left out; "
         f"{builder.truncated:,} captions truncated to fit the encoder.\n{_described(folder)}"
     )
 

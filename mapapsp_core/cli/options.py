@@ -1,7 +1,7 @@
 """The options that several commands share."""
 
 import tempfile
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from mapapsp_core.features.cluster import Cluster
+from mapapsp_core.seals import is_sealed
 
 if TYPE_CHECKING:
     from mapapsp_core.data.user_files import UserFile
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_MARKER = b"scorer"  # every table, threshold and report of ours names its scorer
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 NEW_FOLDER = click.Path(file_okay=False, path_type=Path)
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -49,13 +49,13 @@ def _together(*decorators: Callable[[F], F]) -> Callable[[F], F]:
     return lambda command: reduce(lambda inner, add: add(inner), reversed(decorators), command)
 
 
-def user_file(kind: click.Path = FILE) -> Callable[[F], F]:
+def user_file(command: F) -> F:
     """FILE, and the options that say how it is read. `source` puts them together."""
     return _together(
-        click.argument("file", type=kind),
-        click.option("--encoding", help="FILE's, if it is not Unicode or Windows-1252."),
+        click.argument("file", type=FILE_OR_FOLDER),
+        click.option("--encoding", help="Of the text files, if not Unicode: cp1252 for Excel's."),
         click.option("--columns", metavar="NAME,NAME", help="For a FILE with no header."),
-    )
+    )(command)
 
 
 def source(given: dict[str, Any]) -> "UserFile":
@@ -69,12 +69,13 @@ def source(given: dict[str, Any]) -> "UserFile":
 def scores_file(command: F) -> F:
     """FILE, the options that `read_scores` takes, and the folder of a report's images."""
     return _together(
-        user_file(),
+        user_file,
         click.option(
             "--score", multiple=True, default=["score"], help="Column; high means confident."
         ),
         click.option("--loss", default="loss", help="Column; 1 for an error. Or give `label`."),
-        click.option("--group", help="Column that is equal in related rows, such as `image`."),
+        click.option("--group", help="Column that is equal in related rows.  [default: the image]"),
+        click.option("--reverse", multiple=True, metavar="NAME", help="A score where low is good."),
         click.option("--decimal", type=click.Choice(".,"), help="The decimal mark, if in doubt."),
         click.option("--skip-bad-rows", is_flag=True, help="Name each bad row, and go on."),
         images,
@@ -100,19 +101,24 @@ def chosen_cluster(ray: str | None, workers: int | None, device: str) -> Cluster
     return Cluster(ray, workers, use_gpus=device != "cpu") if ray else None
 
 
-def check_outputs(
-    outs: Iterable[Path], *inputs: Path | None, endings: Collection[str] = ()
+def check_output(
+    out: Path,
+    *inputs: Path | None,
+    endings: Collection[str] = (),
+    is_ours: Callable[[Path], bool] = is_sealed,
 ) -> None:
-    """Before any work, refuse an --out that is an input, is not ours, or cannot be written."""
-    for out in outs:
-        if endings and out.suffix.lower() not in endings:
-            raise ValueError(f"{out} must end in one of {', '.join(endings)}")
-        if out.exists() and any(out.samefile(path) for path in inputs if path):
-            raise ValueError(f"--out would overwrite {out}, which is an input")
-        if out.exists() and out.stat().st_size and _MARKER not in out.read_bytes():
-            raise ValueError(f"--out would overwrite {out}, which mapapsp did not write")
-        try:
-            out.parent.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=out.parent).close()
-        except OSError as error:
-            raise OSError(f"{out} cannot be written: {error.strerror}") from error
+    """Refuse an --out that is an input, holds anything of the user's, or cannot be written."""
+    if endings and out.suffix.lower() not in endings:
+        raise ValueError(f"{out} must end in one of {', '.join(endings)}")
+    if out.exists() and any(out.samefile(path) for path in inputs if path):
+        raise ValueError(f"--out would overwrite {out}, which is an input")
+    if out.exists() and out.stat().st_size and not is_ours(out):
+        raise ValueError(
+            f"--out would overwrite {out}, which this command did not write, or which has been "
+            "edited since: choose another name, or delete it"
+        )
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=out.parent).close()
+    except OSError as error:
+        raise OSError(f"{out} cannot be written: {error.strerror}") from error

@@ -8,10 +8,10 @@ import numpy as np
 
 from mapapsp_core.chapters.gallery import Gallery, photograph
 from mapapsp_core.course.widget import Control, Frame, Plot, Widget, key
-from mapapsp_core.method.scores import Contrastive, Floats, MaPapsp, Part, Parts
+from mapapsp_core.method.scores import AnyScore, Contrastive, Floats, MaPapsp, Part, Parts
 from mapapsp_core.report import style
 from mapapsp_core.selective.curves import augrc, aurc, oracle_scores
-from mapapsp_core.study.benchmarks import AnyScore, Benchmark
+from mapapsp_core.study.benchmarks import Benchmark
 
 
 def pictures(gallery: Gallery, scores: Floats, rows: list[int]) -> Widget:

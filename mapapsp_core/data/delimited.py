@@ -2,44 +2,45 @@
 
 import csv
 import gzip
-import logging
+import json
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
+from io import TextIOWrapper
 from pathlib import Path
 from typing import IO, Any
-
-import chardet
 
 from mapapsp_core.data.user_table import Row
 
 MAX_TEXT_BYTES = 250_000_000
 _DELIMITERS, _ONE_COLUMN = "\t;|,", "\x1f"
-# Left to choose among all code pages, chardet takes short Windows-1252 files for others.
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")  # text that a spreadsheet would run
 _NUMBER = re.compile(r"[+-][\d.,]+([eE][+-]?\d+)?%?")
-_LOG = logging.getLogger(__name__)
 
 
-def open_file(path: Path, mode: str = "rb", **options: Any) -> IO[Any]:
-    """Unpacked, if its name ends in `.gz`."""
+@contextmanager
+def open_text(path: Path, encoding: str | None = None, limited: bool = True) -> Iterator[IO[str]]:
+    """A file in Unicode or else in `encoding`, unpacked if its name ends in `.gz`."""
     opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
-    return opener(path, mode, **options)  # type: ignore[no-any-return]
+    with opener(path, "rb") as file:
+        encoding = encoding or json.detect_encoding(file.read(4))
+        if limited and file.seek(MAX_TEXT_BYTES) and file.read(1):
+            raise ValueError(f"its text is larger than the limit of {MAX_TEXT_BYTES // 10**6} MB")
+        file.seek(0)
+        text = TextIOWrapper(file, encoding, newline="")
+        try:
+            yield text
+        except UnicodeDecodeError as error:
+            line = _line_at(file, file.tell() - len(error.object) + error.start)
+            raise ValueError(
+                f"line {line} is not {encoding} text. Save it as UTF-8, or give its encoding, such "
+                "as --encoding cp1252 for Excel's. If it is no text file, check the end of its name"
+            ) from error
 
 
-def open_text(path: Path, encoding: str | None = None, limited: bool = True) -> IO[str]:
-    """A text file, in the encoding that it shows unless one is given."""
-    with open_file(path) as file:
-        start = file.read(MAX_TEXT_BYTES + 1)
-    if limited and len(start) > MAX_TEXT_BYTES:
-        raise ValueError(f"its text is larger than the limit of {MAX_TEXT_BYTES // 10**6} MB")
-    if encoding is None:
-        found = chardet.detect(start, max_bytes=MAX_TEXT_BYTES, include_encodings=_ENCODINGS)
-        encoding = found["encoding"] or "utf-8"
-        if not encoding.lower().startswith(("utf", "ascii")):
-            advice = "If accents look wrong, save it as UTF-8 or give --encoding"
-            _LOG.warning("%s is not Unicode, and was read as %s. %s", path, encoding, advice)
-    return open_file(path, "rt", encoding=encoding, newline="")
+def _line_at(file: IO[bytes], offset: int) -> int:
+    file.seek(0)
+    return next((number for number, _ in enumerate(file, 1) if file.tell() > offset), 1)
 
 
 def delimiter_of(line: str) -> str:
@@ -62,8 +63,11 @@ def split(file: IO[str], delimiter: str) -> Iterator[Row]:
     for row in reader:
         if reader.line_num > line and not tidy:
             raise ValueError(f"line {line} opens a quote that it does not close")
-        if reader.line_num > line and _holds_rows(row, delimiter):
-            _LOG.warning("lines %d to %d are in quotes, and are one row", line, reader.line_num)
+        if reader.line_num > line and _swallows_rows(row, delimiter):
+            raise ValueError(
+                f"lines {line} to {reader.line_num} look like rows, but quotes join them into one "
+                "cell. Remove the stray quotes or, if it is one text, its line breaks"
+            )
         if any(cells := [unescaped(cell.strip()) for cell in row]):
             yield Row(f"line {line}", cells)
         line = reader.line_num + 1
@@ -82,6 +86,13 @@ def _quotes_are_tidy(file: IO[str], delimiter: str) -> bool:
 def _holds_rows(row: list[str], delimiter: str) -> bool:
     broken = (cell for cell in row if "\n" in cell or "\r" in cell)
     return any(cell.count(delimiter) >= len(row) - 1 for cell in broken)
+
+
+def _swallows_rows(row: list[str], delimiter: str) -> bool:
+    """Whether each later line of a cell has a row's delimiters. Prose has a space after its own."""
+    marks = re.compile(rf"{re.escape(delimiter)}\S")
+    later = [line for cell in row for line in cell.splitlines()[1:] if line.strip()]
+    return bool(later) and all(len(marks.findall(line)) >= len(row) - 1 > 0 for line in later)
 
 
 def escaped(text: str) -> str:

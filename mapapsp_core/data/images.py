@@ -3,6 +3,7 @@
 import hashlib
 import io
 import warnings
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from PIL import Image, PngImagePlugin
 ImageSource = Path | bytes | Image.Image
 
 MAX_PIXELS = 2048 * 2048  # kept of a larger image: no encoder sees as many
-_HEIF = (".heic", ".heif")
+_NEED_PLUGINS = (".heic", ".heif", ".avif")  # which some builds of Pillow lack
 _ORIENTATION = 0x0112
 # Pillow's `exif_transpose` also rewrites the other tags, and fails on odd ones.
 _UPRIGHT = {
@@ -32,8 +33,13 @@ class UnreadableImageError(ValueError):
 
 def image_files(folder: Path, pattern: str) -> list[Path]:
     """The files that match, and are named as images are."""
-    endings = {*Image.registered_extensions(), *_HEIF, ".dcm"}
-    return sorted(path for path in folder.glob(pattern) if path.suffix.lower() in endings)
+    return sorted(path for path in folder.glob(pattern) if path.suffix.lower() in image_endings())
+
+
+@cache
+def image_endings() -> set[str]:
+    """Such as `.jpg`."""
+    return {*Image.registered_extensions(), *_NEED_PLUGINS, ".dcm"}
 
 
 def open_image(source: ImageSource) -> Image.Image:
@@ -54,7 +60,8 @@ def open_image(source: ImageSource) -> Image.Image:
         raise
     except Exception as error:  # decoders raise every kind, and no one image may end a run
         name = source if isinstance(source, Path) else "the embedded image"
-        reason = "HEIC cannot be read: convert it to JPEG" if suffix in _HEIF else error
+        convert = f"{suffix[1:].upper()} cannot be read: convert it to JPEG"
+        reason = convert if suffix in _NEED_PLUGINS else error
         reason = "there is not enough memory" if isinstance(error, MemoryError) else reason
         raise UnreadableImageError(f"{name}: {reason}") from error
 
@@ -96,5 +103,9 @@ def _open_dicom(path: Path) -> Image.Image:
 
 def pixel_digest(source: ImageSource) -> str:
     """A fingerprint of the decoded picture, which ignores the file's name, format and metadata."""
-    image = open_image(source)
+    return digest_of(open_image(source))
+
+
+def digest_of(image: Image.Image) -> str:
+    """`pixel_digest` for what `open_image` gave."""
     return hashlib.sha256(str(image.size).encode() + image.tobytes()).hexdigest()[:24]

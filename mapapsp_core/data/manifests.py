@@ -198,7 +198,8 @@ class Profile(_Manifest):
         """The profile's first encoder, or any other by its name, Hub id or YAML file's path."""
         if name is None or name in self.encoders:
             return choose(self.encoders, name, "encoder")
-        if re.fullmatch(r"\w[\w.-]*/[\w.-]+", name) and not name.endswith((".yaml", ".yml")):
+        is_hub_id = re.fullmatch(r"(hf-hub:)?\w[\w.-]*/[\w.-]+|local-dir:.+", name)
+        if is_hub_id and not name.endswith((".yaml", ".yml")):
             return _hub_encoder(name)
         return _parse(EncoderSpec, _locate("encoders", name, Path.cwd()))
 
@@ -249,10 +250,12 @@ def load_profile(name: str | Path) -> Profile:
 def _hub_encoder(model: str) -> EncoderSpec:
     """Our manifest of that checkpoint, which pins its revision, or else a plain one."""
     for path in sorted((bundled("data_manifests") / "encoders").glob("*.yaml")):
-        if (spec := _parse(EncoderSpec, path)).model.removeprefix("hf-hub:") == model:
+        if (spec := _parse(EncoderSpec, path)).model in (model, f"hf-hub:{model}"):
             return spec
-    name = model.replace("/", "--")
-    return EncoderSpec(name=name, title=model, library="transformers", model=model)
+    library: Any = "open_clip" if ":" in model else "transformers"  # only it takes a prefix
+    return EncoderSpec(
+        name=re.sub(r"[:/\\]", "--", model), title=model, library=library, model=model
+    )
 
 
 def _locate(kind: str, name: str, relative_to: Path) -> Path:

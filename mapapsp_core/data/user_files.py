@@ -15,13 +15,14 @@ from zipfile import BadZipFile
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from mapapsp_core.data import user_records
+from mapapsp_core.data import user_folders, user_records
 from mapapsp_core.data.delimited import delimiter_of, open_text, split
 from mapapsp_core.data.user_table import Row, UserTable, as_text, has_any, no_column
 
 MAX_ROWS, MAX_CELLS, MAX_PARQUET_BYTES = 2_000_000, 20_000_000, 500_000_000
 _TOO_MANY = f"it is larger than the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells"
-_HEADER_WITHIN = 50  # rows
+_TOO_LARGE = f"unpacked, it is larger than the limit of {MAX_PARQUET_BYTES // 10**6} MB"
+_HEADER_WITHIN, _PARQUET_ROWS = 50, 128
 _UNREADABLE = (ValueError, EOFError, LookupError, RecursionError, csv.Error, zlib.error, BadZipFile)
 
 Read = tuple[list[str] | None, Iterator[Row]]  # with no header, each row's cells are a mapping
@@ -34,6 +35,11 @@ class UserFile:
     path: Path
     encoding: str | None = None
     columns: list[str] | None = None
+
+
+def encoded(source: Any, encoding: str | None) -> Any:
+    """`source` with its encoding, if it is the path of a file."""
+    return UserFile(Path(source), encoding) if isinstance(source, str | os.PathLike) else source
 
 
 def read_user_table(source: Any, wanted: Sequence[str]) -> UserTable:
@@ -50,7 +56,7 @@ def read_user_table(source: Any, wanted: Sequence[str]) -> UserTable:
 
 def user_tables(source: Any, wanted: Sequence[str], size: int | None) -> Iterator[UserTable]:
     """The same in pieces of `size` rows, which lifts the limits. Then a `.txt` may be captions."""
-    file = UserFile(Path(source)) if isinstance(source, str | os.PathLike) else source
+    file = encoded(source, None)
     with ExitStack() as stack:
         if isinstance(file, UserFile):
             stack.enter_context(naming(file.path))
@@ -71,9 +77,6 @@ def naming(path: Path) -> Iterator[None]:
     """Whatever a reader finds wrong becomes an error that names the file."""
     try:
         yield
-    except UnicodeError as error:
-        advice = "check the end of its name, and save it as UTF-8 or give --encoding"
-        raise ValueError(f"{path} cannot be read as text ({error}): {advice}") from error
     except (*_UNREADABLE, pa.ArrowException) as error:
         raise ValueError(f"{path}: {error}") from error
 
@@ -82,9 +85,9 @@ def _read(file: UserFile, wanted: Sequence[str], whole: bool, stack: ExitStack) 
     path = file.path
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if path.is_dir():
-        return None, user_records.folder_rows(path)
+        return None, _folder(path, wanted, whole)
     if suffix in (".parquet", ".pq"):
-        return None, user_records.numbered(_parquet(path, whole))
+        return None, user_records.numbered(_parquet([path], whole))
     if suffix in (".xlsx", ".xlsm"):
         return _under_header(_sheet(path, wanted), wanted, file.columns)
     if suffix in (".xls", ".ods", ".zip"):
@@ -103,16 +106,32 @@ def _read(file: UserFile, wanted: Sequence[str], whole: bool, stack: ExitStack) 
     return _under_header(split(text, delimiter), wanted, file.columns)
 
 
-def _parquet(path: Path, whole: bool) -> Iterator[Any]:
-    about = (file := pq.ParquetFile(path)).metadata
-    if whole and about.num_rows > MAX_ROWS:
+def _folder(path: Path, wanted: Sequence[str], whole: bool) -> Iterator[Row]:
+    """What `datasets` saved, or Parquet files, or class folders."""
+    if any((path / name).exists() for name in ("state.json", "dataset_dict.json")):
+        from datasets import load_from_disk
+
+        return user_records.numbered(user_records.python_records(load_from_disk(path), wanted))
+    if files := user_folders.parquet_files(path):
+        return user_records.numbered(_parquet(files, whole))
+    return user_folders.labelled_rows(path)
+
+
+def _parquet(paths: list[Path], whole: bool) -> Iterator[Any]:
+    abouts = [*map(pq.read_metadata, paths)]
+    if whole and sum(about.num_rows for about in abouts) > MAX_ROWS:
         raise ValueError(_TOO_MANY)
-    unpacked = sum(about.row_group(n).total_byte_size for n in range(about.num_row_groups))
-    if whole and unpacked > MAX_PARQUET_BYTES:
-        raise ValueError(
-            f"unpacked, it is larger than the limit of {MAX_PARQUET_BYTES // 10**6} MB"
-        )
-    return user_records.parquet_records(file)
+    groups = (about.row_group(n) for about in abouts for n in range(about.num_row_groups))
+    if whole and sum(group.total_byte_size for group in groups) > MAX_PARQUET_BYTES:
+        raise ValueError(_TOO_LARGE)
+    unpacked = 0
+    for file in map(pq.ParquetFile, paths):
+        names = user_records.parquet_class_names(file)
+        for batch in file.iter_batches(_PARQUET_ROWS):
+            unpacked += batch.nbytes  # a value that repeats is stored once, and unpacked each time
+            if whole and unpacked > MAX_PARQUET_BYTES:
+                raise ValueError(_TOO_LARGE)
+            yield from user_records.with_class_names([batch], names)
 
 
 def _sheet(path: Path, wanted: Sequence[str]) -> Iterator[Row]:
@@ -150,8 +169,8 @@ def _under_header(
         above.append(names)
     if not above:
         return [], rows
-    advice = f"If it has no header, name its columns, as in --columns {wanted[0]},other"
-    raise ValueError(f"{no_column(wanted[0], max(above, key=len))}. {advice}")
+    advice = f"If FILE has no header, name its columns, as in --columns {wanted[0]},other"
+    raise ValueError(f"{no_column(wanted, max(above, key=len))}. {advice}")
 
 
 def _within_limits(rows: Iterable[Row]) -> Iterator[Row]:

@@ -5,12 +5,14 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import cache, cached_property
+from io import BytesIO
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
+import numpy as np
 from PIL import Image
 
-from mapapsp_core.data.images import ImageSource, UnreadableImageError, image_files
+from mapapsp_core.data.images import ImageSource, UnreadableImageError, image_endings, image_files
 
 
 class ImageFinder:
@@ -22,15 +24,25 @@ class ImageFinder:
         self._taken_for: dict[Path, PureWindowsPath] = {}
 
     def find(self, cell: Any) -> ImageSource:
-        """A cell may hold a path, a name with no ending, a COCO id, bytes or a Pillow image."""
+        """A cell may hold a path, a name with no ending, a COCO id, or the image itself."""
+        if isinstance(cell, list | tuple) and len(cell) == 1:
+            cell = cell[0]
         if isinstance(cell, Mapping):  # as `datasets` stores an image
             cell = cell.get("bytes") or cell.get("path")
         if isinstance(cell, bytes | Image.Image):
             return cell
+        if isinstance(cell, BytesIO):
+            return cell.getvalue()
+        if isinstance(cell, np.ndarray):
+            return self.find(cell[0]) if cell.shape == (1,) else _from_array(cell)
         if not (text := "" if cell is None else str(cell).strip()):
             raise UnreadableImageError("the image is empty")
         if re.match(r"\w\w+://", text):
             raise UnreadableImageError(f"{text} is an address: download the image first")
+        if re.match(r"data:|[\w+/]{300}", text):
+            raise UnreadableImageError(
+                "the image is in base64: save it as a file, and give its path"
+            )
         try:
             name = re.sub(r"#\d+$", "", text)  # Flickr8k numbers an image's captions so
             found = self._by_path(text) or self._by_path(name) or self._by_id(name)
@@ -82,6 +94,34 @@ def image_id(stem: str) -> str:
     """A file's name without its ending, or the number in one like COCO_val2014_000000000042."""
     number = re.fullmatch(r"(?:COCO_\w+_)?0*(\d+)", stem)
     return number[1] if number else _plain(stem)
+
+
+def path_key(path: str) -> str:
+    """The same for the ways in which one path may be typed."""
+    return _plain(re.sub(r"^\./|#\d+$", "", path.strip().replace("\\", "/")))
+
+
+def image_name(cell: Any) -> str:
+    """The name of the file that a cell points to, with no folder. An embedded image has none."""
+    if isinstance(cell, Mapping):
+        cell = cell.get("path")
+    return PureWindowsPath(str(cell).strip()).name if isinstance(cell, str | int | Path) else ""
+
+
+def stem_and_ending(name: str) -> tuple[str, str]:
+    """A name may hold dots, so only an image's ending is split off."""
+    stem, dot, ending = re.sub(r"#\d+$", "", name).rpartition(".")
+    is_ending = (dot + ending).lower() in image_endings()
+    return (stem, ending.lower()) if is_ending else (stem + dot + ending, "")
+
+
+def _from_array(pixels: np.ndarray) -> Image.Image:
+    if pixels.dtype != np.uint8 or pixels.ndim < 2 or pixels.shape[2:] not in ((), (3,), (4,)):
+        raise UnreadableImageError(
+            f"an array must hold uint8 in the shape (height, width, 3), and this one holds "
+            f"{pixels.dtype} in the shape {pixels.shape}"
+        )
+    return Image.fromarray(pixels)
 
 
 def _listing(folder: Path) -> dict[str, list[Path]]:

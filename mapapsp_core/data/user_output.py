@@ -4,32 +4,44 @@ import base64
 import csv
 import io
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mapapsp_core.data.delimited import escaped
-from mapapsp_core.files import write_atomically
+from mapapsp_core.seals import BLANK_SEAL, sealing
 
-Records = list[dict[str, Any]]
+SEAL_COLUMN = "mapapsp_checksum"
+_ROWS_AT_ONCE = 10_000
 
 
 def write_user_table(table: pd.DataFrame, path: Path) -> None:
-    """Write every column. In a CSV or TSV file, no text is left as a formula."""
-    records: Any = table.astype(object).where(table.notna(), None).to_dict("records")
-    write_atomically(path, WRITERS[path.suffix.lower()](records))
+    """Write every column, and a seal. In a CSV or TSV file, no text is left as a formula."""
+    with sealing(path) as file:
+        WRITERS[path.suffix.lower()](table.drop(columns=SEAL_COLUMN, errors="ignore"), file)
 
 
-def _delimited(delimiter: str, records: Records) -> bytes:
-    writer = csv.writer(text := io.StringIO(), delimiter=delimiter)
-    writer.writerow(map(escaped, records[0]))
-    writer.writerows(map(_cell, record.values()) for record in records)
-    return text.getvalue().encode(errors="backslashreplace")
+def _records(table: pd.DataFrame) -> Iterator[dict[Any, Any]]:
+    """The last one holds the seal."""
+    for start in range(0, len(table), _ROWS_AT_ONCE):
+        some = table.iloc[start : start + _ROWS_AT_ONCE]
+        records = some.astype(object).where(some.notna(), None).to_dict("records")
+        if start + len(some) == len(table):
+            records[-1][SEAL_COLUMN] = BLANK_SEAL
+        yield from records
+
+
+def _delimited(delimiter: str, table: pd.DataFrame, file: BinaryIO) -> None:
+    text = io.TextIOWrapper(file, "utf-8", errors="backslashreplace", newline="")
+    writer, names = csv.writer(text, delimiter=delimiter), [*table, SEAL_COLUMN]
+    writer.writerow(escaped(str(name)) for name in names)
+    writer.writerows([_cell(record.get(name)) for name in names] for record in _records(table))
+    text.detach()
 
 
 def _cell(value: Any) -> Any:
@@ -46,23 +58,32 @@ def _json(value: Any) -> str:
     return json.dumps(value, default=_text)
 
 
-def _parquet(records: Records) -> bytes:
-    columns = {name: _arrow([record[name] for record in records]) for name in records[0]}
-    pq.write_table(pa.table(columns), sink := io.BytesIO())
-    return sink.getvalue()
+def _json_lines(table: pd.DataFrame, file: BinaryIO) -> None:
+    file.writelines(f"{_json(record)}\n".encode() for record in _records(table))
+
+
+def _json_list(table: pd.DataFrame, file: BinaryIO) -> None:
+    for number, record in enumerate(_records(table)):
+        file.write(f"{',' if number else '['}\n{_json(record)}".encode())
+    file.write(b"\n]\n")
+
+
+def _parquet(table: pd.DataFrame, file: BinaryIO) -> None:
+    columns = {name: _arrow(column.tolist()) for name, column in table.items()}
+    pq.write_table(pa.table(columns, metadata={SEAL_COLUMN: BLANK_SEAL}), file)
 
 
 def _arrow(values: list[Any]) -> Any:
     try:
-        return pa.array(values)
+        return pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError):  # JSON lets one column mix types
         return pa.array([None if value is None else _text(value) for value in values])
 
 
-WRITERS: dict[str, Callable[[Records], bytes]] = {
+WRITERS: dict[str, Callable[[pd.DataFrame, BinaryIO], None]] = {
     ".csv": partial(_delimited, ","),
     ".tsv": partial(_delimited, "\t"),
-    ".jsonl": lambda records: "".join(f"{_json(record)}\n" for record in records).encode(),
-    ".json": lambda records: f"{_json(records)}\n".encode(),
+    ".jsonl": _json_lines,
+    ".json": _json_list,
     ".parquet": _parquet,
 }

@@ -1,13 +1,12 @@
-"""Sources whose rows name their fields: JSON, Parquet, Hub data sets and class folders."""
+"""Sources whose rows name their fields: JSON, Parquet and Hub data sets."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 
-from mapapsp_core.data.images import image_files
 from mapapsp_core.data.user_table import IMAGE_COLUMNS, Row, has_any
 
 
@@ -83,12 +82,11 @@ def _karpathy(image: dict[str, Any]) -> dict[str, Any]:
     return {"image": path, "caption": [sentence["raw"] for sentence in image["sentences"]]}
 
 
-def parquet_records(file: Any) -> Iterator[Any]:
-    """A `ParquetFile`'s rows, with the class names that `datasets` keeps in its metadata."""
+def parquet_class_names(file: Any) -> dict[str, list[str]]:
+    """By column, the class names that `datasets` keeps in a `ParquetFile`'s metadata."""
     about = json.loads((file.schema_arrow.metadata or {}).get(b"huggingface", b"{}"))
     features = about.get("info", {}).get("features", {}).items()
-    names = {name: kind["names"] for name, kind in features if "names" in kind}
-    return _with_class_names(file.iter_batches(1024), names)
+    return {name: kind["names"] for name, kind in features if "names" in kind}
 
 
 def python_records(source: Any, wanted: Sequence[str]) -> Iterable[Any]:
@@ -97,24 +95,16 @@ def python_records(source: Any, wanted: Sequence[str]) -> Iterable[Any]:
         return list(source.astype(object).where(source.notna(), None).to_dict("records"))
     if features := getattr(source, "features", None):
         names = {name: kind.names for name, kind in features.items() if hasattr(kind, "names")}
-        return _with_class_names(source.with_format("arrow").iter(batch_size=256), names)
-    return mapping_records(source, wanted) if isinstance(source, Mapping) else iter(source)
+        return with_class_names(source.with_format("arrow").iter(batch_size=256), names)
+    if not isinstance(source, Mapping):
+        return cast(Iterable[Any], iter(source))
+    if any(hasattr(split, "features") for split in source.values()):
+        raise ValueError(f"the data set has the splits {', '.join(source)}: give one of them")
+    return mapping_records(source, wanted)
 
 
-def _with_class_names(batches: Iterable[Any], names: dict[str, list[str]]) -> Iterator[Any]:
+def with_class_names(batches: Iterable[Any], names: dict[str, list[str]]) -> Iterator[Any]:
+    """The rows of Arrow batches, with a name in place of each class's number."""
     classes = {column: dict(enumerate(own)) for column, own in names.items()}
     for row in (row for batch in batches for row in batch.to_pylist()):
         yield row | {column: named.get(row[column]) for column, named in classes.items()}
-
-
-def class_folders(folder: Path) -> list[Path]:
-    """The folders in `folder` that are not hidden."""
-    return sorted(path for path in folder.glob("[!.]*") if path.is_dir())
-
-
-def folder_rows(folder: Path) -> Iterator[Row]:
-    """Each image in a class's folder, with that folder's name as its label."""
-    for own in class_folders(folder):
-        for path in image_files(own, "**/[!.]*"):
-            image = path.relative_to(folder).as_posix()
-            yield Row(image, {"image": image, "label": own.name})

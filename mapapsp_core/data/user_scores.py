@@ -1,7 +1,6 @@
-"""A user's table of scores and losses."""
+"""A user's table of scores and losses: the rows that can be used, and a count of the others."""
 
 import logging
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -9,23 +8,32 @@ from itertools import compress
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from mapapsp_core.data.numbers import read_numbers
 from mapapsp_core.data.user_files import read_user_table
+from mapapsp_core.data.user_images import path_key
+from mapapsp_core.data.user_labels import label_losses
 from mapapsp_core.data.user_table import (
     IMAGE_COLUMNS,
     PREDICTION_COLUMNS,
     UserTable,
     as_text,
-    class_key,
     has_any,
 )
+from mapapsp_core.files import digest
 
 Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 
 _SUMMARY_WORDS = {"total", "totals", "grand total", "sum", "mean", "average"}
-_LOG = logging.getLogger(__name__)
+_WHY = {
+    "truncated": "with a text that the encoder cannot read whole",
+    "unscored": "with no score, for the reason in `problem`",
+    "in_memory": "whose image is in the memory, which flatters its score",
+    "bad": "with a cell that cannot be used",
+}
 
 
 @dataclass(frozen=True)
@@ -35,13 +43,32 @@ class UserScores:
     table: UserTable
     scores: dict[str, Floats]
     losses: Floats
-    groups: list[str] | None
-    scorers: set[str]  # the values of the column that `mapapsp score` signs its rows with
+    groups: NDArray[np.intp] | None  # None if no two rows are related
+    left_out: dict[str, int]  # how many other rows there are, by the reason
+    is_signed: bool  # whether `mapapsp score` made the scores
 
     @property
     def first(self) -> Floats:
         """The first column of scores."""
         return next(iter(self.scores.values()))
+
+    @property
+    def group_count(self) -> int:
+        """The number of independent items."""
+        return len(self.losses) if self.groups is None else int(self.groups.max()) + 1
+
+    def distinct(self, column: str) -> list[str]:
+        """The values in a column, if there is one."""
+        return sorted(set(self.table.texts([column])) - {""}) if self.table.has(column) else []
+
+    def notes(self) -> list[str]:
+        """Sentences that account for every row of the file."""
+        used, notes = len(self.losses), []
+        if gone := sum(self.left_out.values()):
+            notes.append(f"Of {used + gone:,} rows, {gone:,} are left out: {_each(self.left_out)}.")
+        if self.groups is not None:
+            notes.append(f"Related rows count as one item: {used:,} make {self.group_count:,}.")
+        return notes
 
 
 def read_scores(
@@ -51,63 +78,88 @@ def read_scores(
     group: str | None = None,
     decimal: str | None = None,
     skip_bad_rows: bool = False,
+    reverse: Sequence[str] = (),
 ) -> UserScores:
-    """Read the named columns. A bad row is an error that names it, unless `skip_bad_rows`."""
+    """Read the named columns. A bad row is an error that names it, unless `skip_bad_rows`.
+
+    With no `group`, rows that share an image are one. The scores in `reverse` are negated.
+    """
+    if has_any(score, [loss]):
+        raise ValueError(f"the column {loss!r} cannot be both the score and the loss")
+    if unknown := [name for name in reverse if name not in score]:
+        raise ValueError(f"--reverse names {unknown[0]!r}, which is not given as a --score")
     table = read_user_table(source, [*score, loss])
     scores = {name: read_numbers(table, [name], decimal) for name in score}
-    if loss == "loss" and not table.has("loss") and table.has("label"):
-        loss = "label"
-        losses = label_losses(table.texts(PREDICTION_COLUMNS), table.texts([loss]))
-    else:
-        losses = read_numbers(table, [loss], decimal)
-    bad = {name: np.isnan(column) for name, column in scores.items()}
+    loss, losses = _losses(table, loss, decimal)
+    bad = {name: ~np.isfinite(column) for name, column in scores.items()}
     bad |= {group: np.array([not text for text in table.texts([group])])} if group else {}
     faults = _faults(table, bad | {loss: ~np.isfinite(losses) | (losses < 0)})
-    # `mapapsp score` signs its own column, and has already said why it left a row unscored.
-    signed = has_any(score, ["score"]) and table.has("scorer")
-    said = table.texts(["score"]) if signed and faults else None
-    unexpected = [fault for n, fault in faults.items() if not said or said[n]]
-    if len(faults) == len(table.rows):
-        raise ValueError(faults[0])
-    if unexpected and not skip_bad_rows:
-        raise ValueError(
-            f"{unexpected[0]}. --skip-bad-rows leaves out such rows ({len(unexpected)})"
-        )
-    for fault in unexpected:
-        _LOG.warning("left out: %s", fault)
-    if unscored := len(faults) - len(unexpected):
-        _LOG.warning("left out: %d rows with no score, whose `problem` says why", unscored)
-    kept = ~np.isin(np.arange(len(losses)), list(faults))
+    is_ours = has_any(score, ["score"])
+    kept, left_out = _kept(table, _set_aside(table) if is_ours else {}, faults, skip_bad_rows)
     table = replace(table, rows=list(compress(table.rows, kept)))
-    if not group:
-        _warn_of_repeats(table)
+    turned = {f"-{n}" if n in reverse else n: -c if n in reverse else c for n, c in scores.items()}
     return UserScores(
         table,
-        {name: column[kept] for name, column in scores.items()},
+        {name: column[kept] for name, column in turned.items()},
         losses[kept],
-        table.texts([group]) if group else None,
-        set(table.texts(["scorer"])) if signed else {""},
+        _groups(table, group),
+        left_out,
+        is_ours and table.has("scorer") and not reverse,
     )
 
 
-def label_losses(predictions: list[str], labels: list[str]) -> Floats:
-    """1 where a prediction is not its label, and NaN where there is no label."""
-    key = cache(lambda text: class_key(text).removesuffix(".0"))  # pandas may write 3 as 3.0
-    pairs = zip(predictions, labels, strict=True)
-    losses = np.array([key(said) != key(true) if true else np.nan for said, true in pairs], float)
-    if any(labels) and not (losses == 0).any():
-        _LOG.warning("no prediction equals its label: are both columns names, or both numbers?")
-    return losses
+def _losses(table: UserTable, name: str, decimal: str | None) -> tuple[str, Floats]:
+    """The column that they come from, and the losses."""
+    if name == "loss" and not table.has("loss") and table.has("label"):
+        return "label", label_losses(table.texts(PREDICTION_COLUMNS), table.texts(["label"]))
+    return name, read_numbers(table, [name], decimal)
 
 
-def _faults(table: UserTable, bad: dict[str, NDArray[np.bool_]]) -> dict[int, str]:
+def _set_aside(table: UserTable) -> dict[str, Mask]:
+    """The rows that `mapapsp score` marked as unfit to judge its score by."""
+    flags = (name for name in ("truncated", "in_memory") if table.has(name))
+    marked = {name: read_numbers(table, [name]) == 1 for name in flags}
+    if table.has("scorer"):
+        marked["unscored"] = np.array([not text for text in table.texts(["score"])])
+    return marked
+
+
+def _kept(
+    table: UserTable, marked: dict[str, Mask], faults: dict[int, str], skip_bad_rows: bool
+) -> tuple[Mask, dict[str, int]]:
+    kept, left_out = np.ones(len(table.rows), bool), {}
+    for reason, mask in marked.items():
+        left_out[reason] = int((kept & mask).sum())
+        kept &= ~mask
+    bad = [number for number in faults if kept[number]]
+    if bad and len(bad) == kept.sum():
+        raise ValueError(faults[bad[0]])
+    if bad and not skip_bad_rows:
+        raise ValueError(f"{faults[bad[0]]}. --skip-bad-rows leaves out such rows ({len(bad)})")
+    for number in bad:
+        logging.getLogger(__name__).warning("left out: %s", faults[number])
+    kept[bad] = False
+    left_out = {reason: n for reason, n in (left_out | {"bad": len(bad)}).items() if n}
+    if not kept.any():
+        raise ValueError(
+            f"every row of {table.name} is left out: {_each(left_out)}. Give rows that have a "
+            "score, and whose images are not in the memory"
+        )
+    return kept, left_out
+
+
+def _each(left_out: dict[str, int]) -> str:
+    return "; ".join(f"{count:,} {_WHY[reason]}" for reason, count in left_out.items())
+
+
+def _faults(table: UserTable, bad: dict[str, Mask]) -> dict[int, str]:
     """What is wrong with each row that cannot be used, by its number."""
     faults = {}
     for name, column in bad.items():
-        position = table.require([name])
+        position, wanted = table.require([name]), "class" if name == "label" else "usable number"
         for n in np.flatnonzero(column).tolist():
-            cell = as_text(table.rows[n].cells[position])
-            faults[n] = f": {name} is " + (f"{cell!r}, not a usable number" if cell else "empty")
+            cell = as_text(table.rows[n].cells[position])[:100]
+            faults[n] = f": {name} is " + (f"{cell!r}, not a {wanted}" if cell else "empty")
     firsts = [str(row.cells[0]).lower().rstrip(":") for row in table.rows]
     for word in _SUMMARY_WORDS.intersection(firsts):
         if firsts.count(word) == 1:
@@ -116,11 +168,18 @@ def _faults(table: UserTable, bad: dict[str, NDArray[np.bool_]]) -> dict[int, st
     return {n: f"{table.name}, {table.rows[n].place}{faults[n]}" for n in sorted(faults)}
 
 
-def _warn_of_repeats(table: UserTable) -> None:
-    if table.has("in_memory") and (seen := int(np.nansum(read_numbers(table, ["in_memory"])))):
-        _LOG.warning("%d rows' images are in the memory, so new images may do worse", seen)
-    if (position := table.find(IMAGE_COLUMNS)) is not None:
-        counts = Counter(filter(None, table.texts(IMAGE_COLUMNS))).most_common(3)
-        if repeats := ", ".join(f"{name[:60]} ({n} rows)" for name, n in counts if n > 1):
-            message = "rows that share an image are not independent, as in %s: give --group %s"
-            _LOG.warning(message, repeats, table.header[position])
+def _groups(table: UserTable, column: str | None) -> NDArray[np.intp] | None:
+    """By `column`, or else by the image: its pixels if `mapapsp score` saw them, or its path."""
+    if column:
+        keys = table.texts([column])
+    elif (position := table.find(["image_digest", *IMAGE_COLUMNS])) is not None:
+        key = cache(path_key)
+        cells = (row.cells[position] for row in table.rows)
+        keys = [
+            key(c) if isinstance(c, str) else "" if c is None else digest(str(c)) for c in cells
+        ]
+    else:
+        return None
+    named = (key or f"\0{number}" for number, key in enumerate(keys))
+    numbers, distinct = pd.factorize(np.array([*named], object), sort=True)
+    return numbers if len(distinct) < len(keys) else None

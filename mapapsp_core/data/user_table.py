@@ -1,7 +1,7 @@
 """A user's table once it is read: every cell kept, and every row's place in its file."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -48,7 +48,7 @@ class UserTable:
     def require(self, names: Sequence[str]) -> int:
         """The same, or an error that lists the columns."""
         if (position := self.find(names)) is None:
-            raise ValueError(f"{self.name}: {no_column(names[0], self.header)}")
+            raise ValueError(f"{self.name}: {no_column(names, self.header)}")
         return position
 
     def texts(self, names: Sequence[str]) -> list[str]:
@@ -57,9 +57,10 @@ class UserTable:
         return [as_text(row.cells[position]) for row in self.rows]
 
 
-def no_column(name: str, header: Sequence[str]) -> str:
+def no_column(names: Sequence[str], header: Sequence[str]) -> str:
     """What to say of a column that is missing."""
-    return f"no column is named {name!r}; found: {', '.join(header)[:200]}"
+    found = f"no column is named {names[0]!r}; found: {', '.join(header)[:200]}"
+    return f"{found}. Give the right column one of these names: {', '.join(names)}"
 
 
 def column_key(name: str) -> str:
@@ -81,3 +82,20 @@ def class_key(name: str) -> str:
     """Case, and an underscore in place of a space, do not make another class."""
     plain = tidy(name.replace("_", " ").replace("\u2019", "'"))
     return unicodedata.normalize("NFC", plain).casefold()
+
+
+def label_key(name: str) -> str:
+    """Nor does a model's full stop, or the 3.0 that pandas writes for 3."""
+    return class_key(name).removesuffix(".0").rstrip(".")
+
+
+def check_spellings(names: Iterable[str], what: str) -> None:
+    """`A` and `a` may be two classes, or one that was typed in two ways."""
+    first: dict[str, str] = {}
+    for name in dict.fromkeys(names):
+        other = first.setdefault(name.casefold(), name)
+        if other != name:
+            raise ValueError(
+                f"the {what} {other!r} and {name!r} differ only in case. If they are one class, "
+                "spell them alike. If they are two, give them names that differ by more"
+            )

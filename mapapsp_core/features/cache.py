@@ -19,8 +19,8 @@ class OutputCache:
     A process claims a batch with a file lock, which the system frees if the process dies.
     """
 
-    def __init__(self, root: Path, made_by: dict[str, Any]) -> None:
-        self.made_by = made_by
+    def __init__(self, root: Path, made_by: dict[str, Any], bits: int = 16) -> None:
+        self.made_by, self.bits = made_by, bits
         self.folder = root / digest(made_by)
         (self.folder / "locks").mkdir(parents=True, exist_ok=True)
         self._file_of: dict[str, str] = {}
@@ -42,7 +42,7 @@ class OutputCache:
     def save(self, keys: Sequence[str], outputs: Table) -> None:
         """Keep one batch's outputs."""
         batch = Table(outputs.rows.assign(key=keys), outputs.vectors, self.made_by)
-        write_table(self.folder / f"{digest(keys)}.parquet", batch)
+        write_table(self.folder / f"{digest(keys)}.parquet", batch, self.bits)
 
     def gather(self, keys: Sequence[str]) -> Table:
         """The saved rows and vectors for `keys`, in that order."""

@@ -1,7 +1,7 @@
-"""Store unit vectors at 16, 8, 4 or 2 bits a value.
+"""Store unit vectors at 32, 16, 8, 4 or 2 bits a value.
 
-At 16 bits a row is plain float16. Below that, each dimension is standardised over the table, and a
-row is one float32 step followed by a code per value:
+At 32 and 16 bits a row is plain floats. Below that, each dimension is standardised over the
+table, and a row is one float32 step followed by a code per value:
 
     value = mean + spread * step * (code - middle).
 """
@@ -23,10 +23,10 @@ _ROWS_IN_CACHE = 128
 def encode(vectors: Vectors, bits: int) -> tuple[list[bytes], dict[str, Any]]:
     """Return one byte string a row, and the JSON header that `decode` needs."""
     header: dict[str, Any] = {"bits": bits, "dimension": vectors.shape[1]}
-    if bits == 16:
-        return [row.tobytes() for row in vectors.astype("<f2")], header
+    if bits in (16, 32):
+        return [row.tobytes() for row in vectors.astype(f"<f{bits // 8}")], header
     if bits not in (2, 4, 8):
-        raise ValueError(f"vectors are stored at 2, 4, 8 or 16 bits, not {bits}")
+        raise ValueError(f"vectors are stored at 2, 4, 8, 16 or 32 bits, not {bits}")
     mean, spread = vectors.mean(axis=0), np.maximum(vectors.std(axis=0), 1e-6)
     standard, middle = (vectors - mean) / spread, (2**bits - 1) / 2
     step = np.abs(standard).max(axis=1, keepdims=True) / middle
@@ -44,12 +44,12 @@ def encode(vectors: Vectors, bits: int) -> tuple[list[bytes], dict[str, Any]]:
 
 def decode(rows: list[bytes], header: dict[str, Any]) -> Vectors:
     """Rebuild float32 unit vectors of shape (n, dimension)."""
-    vectors = np.empty((len(rows), header["dimension"]), np.float32)
+    vectors, bits = np.empty((len(rows), header["dimension"]), np.float32), header["bits"]
     scale = [_from_text(header[name]) for name in ("spread", "mean") if name in header]
     for start in range(0, len(rows), _ROWS_IN_CACHE):
         some = rows[start : start + _ROWS_IN_CACHE]
         raw = np.frombuffer(b"".join(some), np.uint8).reshape(len(some), -1)
-        block = _dequantized(raw, header["bits"], *scale) if scale else widened(raw.view("<f2"))
+        block = _dequantized(raw, bits, *scale) if scale else widened(raw.view(f"<f{bits // 8}"))
         lengths = np.linalg.norm(block, axis=1, keepdims=True)
         np.divide(block, lengths, out=vectors[start : start + len(some)])
     return vectors

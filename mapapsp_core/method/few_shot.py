@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mapapsp_core.method.fused import labelled_images
+from mapapsp_core.method.classes import labelled_images
 from mapapsp_core.method.items import Items
 from mapapsp_core.method.scores import Contrastive, Floats, MemoryChoice, Parts, Score, cosines
 from mapapsp_core.method.vectors import Vectors

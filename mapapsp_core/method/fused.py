@@ -7,12 +7,12 @@ arXiv:2402.04087). In matching it is a prior on the sentence, and ignores the im
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
+from mapapsp_core.method.classes import class_model
 from mapapsp_core.method.items import Items
 from mapapsp_core.method.memory import Memory
 from mapapsp_core.method.scores import (
@@ -35,7 +35,8 @@ _NEAREST, _VOTERS = 15, 100
 _USUAL_AGREEMENT = 0.75
 # The mean cosine of the nearest entries at which the memory starts to count, and counts in full.
 _COVERS_IMAGE, _COVERS_TEXT = (0.08, 0.10), (0.70, 0.80)
-_SAME_TEXT = 0.999
+# A class's term counts in full from this many images, and below it by a power of their share.
+ENOUGH_IMAGES, _FADE = 10, 1.5
 
 
 @dataclass(frozen=True)
@@ -96,12 +97,16 @@ def _typicality(items: Items, memory: Memory) -> Floats:
 
 
 def _class_evidence(items: Items, memory: Memory) -> Floats:
-    """0 for the class whose memory images fit best, and for one that has none; else less."""
+    """0 for the class whose memory images fit best, and for one that has none; else less.
+
+    A few images place a class poorly, so they count for little against it.
+    """
     evidence = np.zeros((len(items), len(items.candidates)))
-    fitted = _fitted(memory, items.candidates.astype(np.float32).tobytes(), len(items.candidates))
+    fitted = class_model(memory, items.candidates)
     if len(fitted.classes):
         fit = items.images @ fitted.weights + fitted.offsets
-        evidence[:, fitted.classes] = fit - fit.max(axis=1, keepdims=True)
+        trust = np.minimum(fitted.counts / ENOUGH_IMAGES, 1) ** _FADE
+        evidence[:, fitted.classes] = trust * (fit - fit.max(axis=1, keepdims=True))
     return evidence
 
 
@@ -115,44 +120,6 @@ def _voters(items: Items, memory: Memory) -> tuple[Neighbours, Floats]:
 
 def _nearest(memory: Memory, queries: Vectors, k: int, encoder: str) -> Neighbours:
     return memory.neighbours(queries, min(k, len(memory)), encoder=encoder)
-
-
-@lru_cache(maxsize=1)
-def _fitted(memory: Memory, prompts: bytes, classes: int) -> "_Discriminant":
-    """Kept, because a scorer asks again for each batch."""
-    vectors = np.frombuffer(prompts, np.float32).reshape(classes, -1)
-    return _Discriminant.fit(*labelled_images(memory, vectors))
-
-
-def labelled_images(memory: Memory, prompts: Vectors) -> tuple[Vectors, NDArray[np.intp]]:
-    """The memory's images whose caption is one of the (c, d) class prompts, and their classes."""
-    if not memory.has_images:
-        return prompts[:0], np.zeros(0, np.intp)
-    texts, images = memory.pairs()
-    similarities = texts @ prompts.T
-    known = similarities.max(axis=1) > _SAME_TEXT
-    return images[known], similarities.argmax(axis=1)[known]
-
-
-@dataclass(frozen=True)
-class _Discriminant:
-    """Gaussian classes with one shared covariance, fitted to labelled images in closed form."""
-
-    classes: NDArray[np.intp]
-    weights: Floats
-    offsets: Floats
-
-    @classmethod
-    def fit(cls, images: Vectors, labels: NDArray[np.intp]) -> "_Discriminant":
-        classes, which = np.unique(labels, return_inverse=True)
-        if len(classes) < 2:
-            return cls(classes[:0], np.zeros(0), np.zeros(0))
-        means = np.stack([images[labels == c].mean(axis=0, dtype=np.float64) for c in classes])
-        residuals = images - means[which]
-        # The mean variance on the diagonal keeps this invertible with one image a class.
-        ridge = max(float(images.var(axis=0).mean()), 1e-9) * np.eye(images.shape[1])
-        weights = np.linalg.solve(residuals.T @ residuals / len(images) + ridge, means.T)
-        return cls(classes, weights, -np.vecdot(means, weights.T) / 2)
 
 
 def _ramp(values: NDArray[np.floating], span: tuple[float, float]) -> Floats:

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mapapsp_core.method.memory import Memory
 from mapapsp_core.method.vectors import Vectors
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def _given_memory(memory: Any) -> Memory:
@@ -18,7 +21,7 @@ def _given_memory(memory: Any) -> Memory:
 
 
 def _no_other_negatives(kind: str, count: int | None = None) -> Vectors:
-    raise ValueError(f"only a benchmark has other negatives, such as {kind!r}")
+    raise ValueError(f"a contrast needs at least one negative, and these items have no {kind!r}")
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,8 +37,10 @@ class Items:
         task: `captioning`, `classification` or `matching`.
         memory: Gives a `Memory` by its name or folder, as in `items.memory("in_domain")`.
         candidates_with: Gives captions' candidates with another kind and number of negatives.
+        ids: A text that names each item. For your own file, it is the row's number, from 1.
         sentences: The answers' words. A benchmark has none, and gives `stored_consensus` for a
             memory in their place.
+        columns: For your own file, its other columns, less the truth.
     """
 
     images: Vectors
@@ -47,6 +52,8 @@ class Items:
     candidates_with: Callable[[str, int | None], Vectors] = field(
         default=_no_other_negatives, kw_only=True
     )
+    ids: Sequence[str] | None = field(default=None, kw_only=True)
+    columns: "pd.DataFrame | None" = field(default=None, kw_only=True)
     sentences: Sequence[str] | None = field(default=None, kw_only=True)
     stored_consensus: Callable[[Any], NDArray[Any]] | None = field(default=None, kw_only=True)
 
@@ -56,9 +63,15 @@ class Items:
     def __repr__(self) -> str:
         return f"Items({len(self):,} {self.task} answers, embedded by {self.encoder})"
 
-    def with_memory(self, memory: Memory) -> "Items":
-        """The same items, for which every name gives this memory."""
-        return replace(self, memory=lambda _: memory, stored_consensus=None)
+    def with_memory(self, memory: Memory | Callable[[], Memory]) -> "Items":
+        """The same items, for which every name gives this memory, or what this function returns."""
+
+        def find(choice: Any) -> Memory:
+            if isinstance(choice, Memory):
+                return choice
+            return memory if isinstance(memory, Memory) else memory()
+
+        return replace(self, memory=find, stored_consensus=None)
 
     @property
     def texts(self) -> Vectors:

@@ -103,6 +103,11 @@ class Memory:
         return self._images is not None
 
     @property
+    def image_count(self) -> int:
+        """How many captions come with an image."""
+        return 0 if self._images is None else len(self._images)
+
+    @property
     def is_approximate(self) -> bool:
         """Whether a search of its captions goes through a compressed index."""
         indexed = self.folder is not None and self.folder.indexed == len(self)
@@ -116,10 +121,10 @@ class Memory:
         """The caption vectors of these entries."""
         return self._texts[rows]
 
-    def pairs(self) -> tuple[Vectors, Vectors]:
-        """The caption and image vectors of the entries that have both."""
-        every = np.arange(len(self._image_rows))
-        return self._texts[self._image_rows], self._vectors("image", paired=True)[every]
+    def pairs(self, span: slice = slice(None)) -> tuple[Vectors, Vectors]:
+        """The caption and image vectors of the entries that have both, or of a `span` of them."""
+        chosen = np.arange(len(self._image_rows))[span]
+        return self._texts[self._image_rows[span]], self._vectors("image", paired=True)[chosen]
 
     def neighbours(
         self, queries: ArrayLike, k: int, *, encoder: str, search: Modality = "text"

@@ -18,7 +18,7 @@ from mapapsp_core.method.vectors import Vectors, unit
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 2 adds `unfinished`, and each entry's `origin`
 MANIFEST = "memory.json"
 COMPRESSED_FROM = 200_000  # entries
 
@@ -44,10 +44,11 @@ class MemoryFolder:
     shards: tuple[Shard, ...] = ()
     indexed: int = 0  # entries in the compressed index
     files: dict[str, tuple[int, int]] = field(default_factory=dict)  # the size and CRC-32 of each
+    unfinished: str = ""  # while a source is being added, the key of its first shard
 
     @classmethod
-    def open(cls, path: Path) -> "MemoryFolder":
-        """Read the manifest, and refuse a file whose content has changed."""
+    def open(cls, path: Path, *, to_build: bool = False) -> "MemoryFolder":
+        """Read the manifest. A file whose content has changed is refused, as is half a memory."""
         if not (path / MANIFEST).is_file():
             raise FileNotFoundError(f"{path} is not a memory: `mapapsp memory build` makes one")
         try:
@@ -57,6 +58,8 @@ class MemoryFolder:
             folder = cls(path, **about | {"shards": tuple(Shard(**s) for s in about["shards"])})
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise ValueError(f"{path / MANIFEST} is damaged: {error}") from error
+        if folder.unfinished and not to_build:
+            raise ValueError(f"{path} is unfinished: run the same `mapapsp memory build` again")
         for name, (size, checksum) in folder.files.items():
             if not (path / name).is_file() or (path / name).stat().st_size != size:
                 raise ValueError(f"{path / name} is missing or cut short: the memory is damaged")
@@ -83,10 +86,15 @@ class MemoryFolder:
         return np.concatenate([np.zeros(0, np.intp), *rows])
 
     def entries(self, shard: int) -> "pd.DataFrame":
-        """One shard's `caption` and `image` columns."""
+        """One shard's `caption`, `image` and `origin`. Version 1 knew no origins."""
         import pandas as pd
 
-        return pd.read_parquet(self._file(shard, "parquet"))
+        entries = pd.read_parquet(self._file(shard, "parquet"))
+        return entries.reindex(columns=["caption", "image", "origin"], fill_value="")
+
+    def origins(self) -> set[str]:
+        """The images that gave entries, by their pixels' digests or else their names."""
+        return {one for n in range(len(self.shards)) for one in self.entries(n)["origin"]} - {""}
 
     def captions(self, rows: NDArray[np.intp]) -> list[str]:
         """The text of these entries."""
@@ -141,6 +149,10 @@ class MemoryFolder:
         changed = replace(self, indexed=indexed, files=files)._saved()
         old.unlink(missing_ok=True)
         return changed
+
+    def finished(self) -> "MemoryFolder":
+        """Mark it as whole."""
+        return replace(self, unfinished="")._saved() if self.unfinished else self
 
     def _starts(self) -> NDArray[np.intp]:
         return np.cumsum([0, *(shard.rows for shard in self.shards)])

@@ -1,5 +1,6 @@
 """The paper's confidence scores: Eq. 4, 7 and 8, and the four variants of Table 1."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -14,6 +15,7 @@ from mapapsp_core.method.search import Neighbours
 from mapapsp_core.method.vectors import Vectors, check_dimensions, spans, unit
 
 Floats = NDArray[np.float64]
+AnyScore = Callable[[Items], ArrayLike]  # one confidence for each item
 Parts = dict[str, Floats]  # each (n, c), with a column for each candidate
 
 USUAL_K = {"captioning": 15, "classification": 5, "matching": 15}  # behind the paper's Table 2
@@ -77,6 +79,18 @@ def contrastive_log_odds(similarities: Floats, chosen: ArrayLike, temperature: f
     return np.asarray(logits[is_chosen] - logsumexp(np.where(is_chosen, -np.inf, logits), axis=1))
 
 
+def checked_scores(name: str, values: Any, count: int, title: str) -> Floats:
+    """What the score `name` gave for the `count` items of `title`, or an error that names it."""
+    fault = f"the score {name!r} must give one number for each of the {count:,} items of {title}"
+    if (array := np.asarray(values)).dtype.kind not in "biuf":
+        raise ValueError(f"{fault}, and gave {type(values).__name__} values that are not numbers")
+    if array.shape != (count,):
+        raise ValueError(f"{fault}, and gave the shape {array.shape}")
+    if bad := np.count_nonzero(~np.isfinite(array)):
+        raise ValueError(f"{fault}, and gave {bad:,} that are NaN or infinite")
+    return array.astype(np.float64)
+
+
 @dataclass(frozen=True)
 class Part:
     """Some entries of a benchmark's small, complete memory.
@@ -85,11 +99,14 @@ class Part:
         name: The memory's.
         share: Of its entries, drawn at random.
         with_images: Keep only the entries that have an image, if any has.
+        shots: Keep so many labelled images of each class, drawn at random. With several numbers,
+            each class gets one of them.
     """
 
     name: str
     share: float | None = None
     with_images: bool = False
+    shots: int | tuple[int, ...] | None = None
 
 
 MemoryChoice = str | Path | Part | Memory
@@ -144,6 +161,8 @@ class Score:
             about["memory"] = memory_name(memory)
         if isinstance(memory, Part) and memory.share is not None:
             about["share"] = memory.share
+        if isinstance(memory, Part) and memory.shots is not None:
+            about["shots"] = float(np.mean(memory.shots))
         if given.get("negatives"):
             about["negatives"] = Path(given["negatives"]).stem
         return {"kind": self.kind, **about}
@@ -285,7 +304,10 @@ class Margin(Score):
 
 def _candidates(score: Score, items: Items) -> Vectors:
     kind, count = score.settings.get("negatives"), score.settings.get("count")
-    return items.candidates_with(kind or "all_nouns", count) if kind or count else items.candidates
+    lacks_negatives = items.task == "captioning" and items.candidates.shape[-2] == 1
+    if kind or count or (lacks_negatives and "temperature" in score.settings):
+        return items.candidates_with(kind or "all_nouns", count)
+    return items.candidates
 
 
 def _of_answer(similarities: Floats, chosen: ArrayLike) -> Floats:

@@ -1,15 +1,17 @@
 """CIDEr-D and METEOR 1.5 for each caption, as pycocoevalcap computes them. Needs Java."""
 
 import atexit
+import math
 import shutil
 import subprocess
 import threading
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
-from pycocoevalcap.cider.cider import Cider
+from pycocoevalcap.cider.cider_scorer import CiderScorer, cook_refs, cook_test
 from pycocoevalcap.meteor import meteor
 from pycocoevalcap.tokenizer import ptbtokenizer
 
@@ -39,22 +41,43 @@ def caption_similarity(captions: Mapping[str, str], corpora: Sequence[Corpus]) -
 
 def cider(captions: Sequence[tuple[str, str]], corpus: Corpus) -> list[float]:
     """CIDEr alone for pairs of an image id and a caption, or NaN if the corpus lacks the image."""
-    tokenized = _tokenize(corpus)
-    hypotheses = _tokenize({str(n): [caption] for n, (_, caption) in enumerate(captions)})
-    ids = pd.Series([id_ for id_, _ in captions])
-    values = pd.Series(float("nan"), ids.index)
-    known = ids[ids.isin(list(corpus))]
-    for _, some in known.groupby(known.groupby(known).cumcount()):  # one caption of each image
-        found = _cider({id_: hypotheses[str(n)] for n, id_ in some.items()}, tokenized)
-        values[some.index] = found[some].to_numpy()
-    return list(values.tolist())
+    weighed = _Cider(_tokenize(corpus))
+    said = _tokenize({str(n): [caption] for n, (_, caption) in enumerate(captions)}).values()
+    pairs = zip(captions, said, strict=True)
+    return [weighed.of(id_, text) if id_ in corpus else math.nan for (id_, _), (text,) in pairs]
 
 
 def _cider(hypotheses: Corpus, corpus: Corpus) -> "pd.Series[float]":
-    if len(corpus) < 2:
-        raise ValueError("CIDEr needs the references of at least two images: one alone scores 0")
-    _, scores = Cider().compute_score(corpus, {id_: hypotheses.get(id_, [""]) for id_ in corpus})
-    return pd.Series(scores, index=list(corpus))
+    weighed = _Cider(corpus)
+    return pd.Series({id_: weighed.of(id_, hypotheses.get(id_, [""])[0]) for id_ in corpus})
+
+
+class _Cider(CiderScorer):  # type: ignore[misc]
+    """pycocoevalcap's CIDEr-D, with its word weights fixed once for any number of captions."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        if len(corpus) < 2:
+            raise ValueError(
+                "CIDEr needs the references of at least two images: one alone scores 0"
+            )
+        super().__init__()
+        self._corpus = corpus
+        self.crefs: Any = map(cook_refs, corpus.values())
+        self.compute_doc_freq()
+
+    @property
+    def ref_len(self) -> float:
+        """pycocoevalcap would set this from the number of captions in each call."""
+        return math.log(len(self._corpus))
+
+    @ref_len.setter
+    def ref_len(self, _: float) -> None:
+        pass
+
+    def of(self, image_id: str, caption: str) -> float:
+        """One caption's CIDEr."""
+        self.crefs, self.ctest = [cook_refs(self._corpus[image_id])], [cook_test(caption)]
+        return float(self.compute_cider()[0])
 
 
 def _java() -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -71,7 +72,8 @@ class ChatVLM(Pretrained):
         inputs = self.processor(
             text=self.turn.head, images=[image], add_special_tokens=False, return_tensors="pt"
         )
-        layers = self.model.base_model(**self.on_device(inputs), use_cache=True).past_key_values
+        read = self.model.base_model(**self.on_device(inputs), use_cache=True)
+        layers = read[_cache_name(self.model)]
         # Qwen numbers an image's tokens in two dimensions, so they take up fewer positions.
         shift = getattr(self.model.base_model, "rope_deltas", None)
         position = inputs["input_ids"].shape[1] + (0 if shift is None else int(shift))
@@ -123,6 +125,11 @@ class ChatVLM(Pretrained):
         return [decode(row, skip_special_tokens=True) for row in written]
 
 
+def _cache_name(model: Any) -> str:
+    """transformers has renamed this argument and output within version 5."""
+    return "cache" if "cache" in signature(model.forward).parameters else "past_key_values"
+
+
 class _Decoder:
     """Continues a batch of views. `logits` is for the token after the last one fed."""
 
@@ -142,9 +149,9 @@ class _Decoder:
             input_ids=ids,
             attention_mask=self.mask,
             position_ids=positions,
-            past_key_values=self.cache,
             use_cache=True,
             logits_to_keep=1,
+            **{_cache_name(self.model): self.cache},
         ).logits[:, -1]
 
 

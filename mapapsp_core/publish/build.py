@@ -50,7 +50,8 @@ def build_book(
             say(f"Ran {run.notebook.path.name} in {run.record['seconds']:.0f} s")
             kept -= 1
         say(f"Rendering the book; {kept} of {len(runs)} notebooks were up to date")
-        publish(render(found, runs, work / "source", repository), out)
+        results = [path for run in runs.values() for path in run.results]
+        publish(render(found, runs, work / "source", repository), results, out)
         shutil.rmtree(work)
     return out / "html/index.html"
 

@@ -26,6 +26,7 @@ _FOLDS = {
 }
 # Links are written for the repository's folders. The book has one.
 _FOLDERS_IN_A_LINK = re.compile(r"\]\((\.\./)*(book/|notebooks/)?(course/)?")
+_MENTION = re.compile(r"`results/([^`]+)`")
 
 
 def render(
@@ -42,14 +43,17 @@ def render(
         nbformat.write(_with_note(page, repository), source / f"{name}.ipynb")
     for name, copy in student_copies(repository or "").items():
         (source / "downloads" / name).write_bytes(copy)
-    for result in (path for run in runs.values() for path in run.results):
-        shutil.copy(result, source / "results")
     seconds = {name: runs[name].record["seconds"] if name in runs else None for name in notebooks}
     with (source / "status.md").open("a", encoding="utf-8") as status:
         status.write(status_tables(seconds))
     _list_new_pages(source / "_toc.yml", notebooks)
+    mentioned = set()
     for path in [*source.glob("*.md"), *source.glob("*.ipynb")]:
-        path.write_text(_FOLDERS_IN_A_LINK.sub("](", path.read_text("utf-8")), "utf-8")
+        path.write_text(text := _FOLDERS_IN_A_LINK.sub("](", path.read_text("utf-8")), "utf-8")
+        mentioned.update(_MENTION.findall(text))
+    for result in (path for run in runs.values() for path in run.results):
+        if result.name in mentioned:  # any other may be private
+            shutil.copy(result, source / "results")
 
     site = source.with_name("html")
     context = {"repository": repository, "in_repository": _repository_paths(notebooks)}
@@ -86,6 +90,7 @@ def _page(notebook: Notebook, run: Run | None) -> Any:
     if not heading:
         page.cells.insert(0, new_markdown_cell(title))
     for cell in page.cells:
+        _keep_shown_outputs(cell, notebook)
         for tag in _FOLDS.keys() & cell.metadata.get("tags", []):
             prompts = {f"code_prompt_{v}": f"{v.title()} {_FOLDS[tag]}" for v in ("show", "hide")}
             cell.metadata["mystnb"] = prompts | cell.metadata.get("mystnb", {})
@@ -94,11 +99,26 @@ def _page(notebook: Notebook, run: Run | None) -> Any:
     return page
 
 
+def _keep_shown_outputs(cell: Any, notebook: Notebook) -> None:
+    """A page's source goes into the site too, so it must hold nothing that the page hides."""
+    tags, outputs = set(cell.metadata.get("tags", [])), cell.get("outputs", [])
+    warnings = [output for output in outputs if output.get("name") == "stderr"]
+    if tags & {"remove-cell", "remove-output"}:
+        outputs.clear()
+    elif "remove-stderr" in tags:
+        outputs[:] = [output for output in outputs if output not in warnings]
+    elif warnings:
+        raise BuildError(
+            f"{notebook.path.name} gave a warning in code cell {cell.execution_count}:\n\n"
+            f"{warnings[0].text[:2000]}\nMend its cause, or tag that cell `remove-stderr`."
+        )
+
+
 def _with_note(notebook: Any, repository: str | None) -> Any:
     """Open with how to install what it imports. A download shows that cell, and a page does not."""
     command = '`pip install ".[book]"` in a copy of the project\'s repository'
     if repository:
-        command = f'`pip install "mapapsp[book] @ git+{repository}"`'
+        command = f'`pip install "mapapsp[course] @ git+{repository}"`'
     note = f"This notebook imports `mapapsp_core`. To install it, run {command}."
     notebook.cells.insert(0, new_markdown_cell(note, metadata={"tags": ["remove-cell"]}))
     return nbformat.v4.upgrade(notebook)  # a new cell has an id, which format 4.4 does not allow

@@ -56,7 +56,7 @@ def _link_source(_app: Any, page: str, _template: str, context: dict[str, Any], 
         buttons.append({"url": colab, "icon": "fas fa-rocket", "tooltip": "Open in Colab"})
         context["body"] += (
             f'<p class="run-this"><a href="{colab}">Open this page in Colab</a>. Unless it has a '
-            f'set-up cell, run <code>%pip install "mapapsp[book] @ git+{repository}"</code>.</p>'
+            f'set-up cell, run <code>%pip install "mapapsp[course] @ git+{repository}"</code>.</p>'
         )
     context["header_buttons"][:0] = [{"type": "link", **button} for button in buttons]
 

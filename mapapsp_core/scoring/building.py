@@ -2,15 +2,16 @@
 
 import logging
 import shutil
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, cast, get_args
+from typing import Any, get_args
 
 import pandas as pd
 from filelock import FileLock
 
 from mapapsp_core.data.manifests import EncoderSpec
+from mapapsp_core.data.user_files import encoded
 from mapapsp_core.devices import resolve_device, saved_at_a_time, search_backend
 from mapapsp_core.features.cluster import Cluster
 from mapapsp_core.features.job import FeatureJob
@@ -20,7 +21,8 @@ from mapapsp_core.files import digest
 from mapapsp_core.method.memory import Memory
 from mapapsp_core.method.memory_folder import MANIFEST, IndexKind, MemoryFolder
 from mapapsp_core.scoring.entries import EntryReader, NewEntry
-from mapapsp_core.scoring.memories import find_encoder
+from mapapsp_core.scoring.held import HeldEntries
+from mapapsp_core.scoring.memories import check_encoder, find_encoder
 
 SHARD_ROWS = 65_536
 _WORK = ".work"  # the batches of the shard in progress
@@ -37,6 +39,7 @@ def build_memory(
     append: bool = False,
     index: IndexKind = "auto",
     device: str = "auto",
+    encoding: str | None = None,
 ) -> Memory:
     """Embed captions, and any images beside them, into the folder `out`. Run it again to resume.
 
@@ -50,12 +53,13 @@ def build_memory(
         images: The folder that paths start from, or False to leave the images out.
         prompt: For class labels, the sentence that each becomes, with `{name}` for the label.
         encoder: A name, a Hub id or a YAML file. The default is SigLIP B/16, or that of `out`.
-        append: Add to the memory at `out`.
+        append: Add to the memory at `out` the rows that it lacks.
         index: `exact`, `compressed`, or `auto` to compress from 200,000 entries.
         device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
+        encoding: Of a text file that is not Unicode.
     """
     builder = MemoryBuilder(Path(out), encoder, device)
-    builder.build(source, EntryReader(images, prompt=prompt), append, index)
+    builder.build(encoded(source, encoding), EntryReader(images, prompt=prompt), append, index)
     if builder.truncated:
         message = "%d captions were too long for the encoder, and were cut"
         logging.getLogger(__name__).warning(message, builder.truncated)
@@ -71,6 +75,8 @@ class MemoryBuilder:
     device: str = "auto"
     cluster: Cluster | None = None
     added: int = field(default=0, init=False)
+    held: int = field(default=0, init=False)  # entries that it had already
+    classes: dict[str, None] = field(default_factory=dict, init=False)
     truncated: int = field(default=0, init=False)
     problems: list[str] = field(default_factory=list, init=False)
 
@@ -87,7 +93,7 @@ class MemoryBuilder:
             folder = self._open()
             (work := self.out / _WORK).mkdir(exist_ok=True)
             (work / _MARKER).touch()
-            folder = self._add(folder, source, reader, append).with_index(index)
+            folder = self._add(folder, source, reader, append).with_index(index).finished()
             for leftover in self.out.glob(f".*.{'[0-9a-f]' * 32}.tmp"):  # of a run that was killed
                 leftover.unlink()
             shutil.rmtree(work)
@@ -95,24 +101,25 @@ class MemoryBuilder:
 
     def _open(self) -> MemoryFolder:
         names, work = {path.name for path in self.out.glob("*")} - {_LOCK}, self.out / _WORK
-        # Builds that began before there was a marker are known by the layout of their cache.
-        begun = (work / _MARKER).exists() or any(work.glob(f"cache/{'[0-9a-f]' * 24}/locks"))
+        begun = (work / _MARKER).exists()
         if names and not begun and (MANIFEST not in names or _WORK in names):
             raise ValueError(f"{self.out} holds files that are not a memory: choose another folder")
         if MANIFEST not in names:
             return MemoryFolder(self.out, find_encoder(self.encoder).model_dump(mode="json"))
-        find_encoder(self.encoder, memory := Memory.open(self.out))
-        return cast(MemoryFolder, memory.folder)
+        folder = MemoryFolder.open(self.out, to_build=True)
+        if self.encoder:
+            check_encoder(EncoderSpec(**folder.encoder), find_encoder(self.encoder))
+        return folder
 
     def _add(
         self, folder: MemoryFolder, source: Any, reader: EntryReader, append: bool
     ) -> MemoryFolder:
         held = [shard.key for shard in folder.shards]
         keys: list[str] = []
+        known = HeldEntries(folder if append else replace(folder, shards=()))
         job = self._job(EncoderSpec(**folder.encoder))
         other = (
-            f"{self.out} holds another memory: choose another folder, "
-            "or use --append for a file of only new rows"
+            f"{self.out} holds another memory: choose another folder, or use --append to add to it"
         )
         for rows in reader.shards(source, SHARD_ROWS):
             if entries := self._usable(rows):
@@ -120,8 +127,16 @@ class MemoryBuilder:
                 keys.append(digest([len(keys), [[e.caption, e.pixels] for e in entries]]))
                 if not append and keys[: len(held)] != held[: len(keys)]:
                     raise ValueError(other)
-                if keys[-1] not in held:
-                    folder = self._embed(folder, job, keys[-1], entries)
+                if folder.unfinished not in ("", keys[0]):
+                    raise ValueError(
+                        f"{self.out} is unfinished: first run the build that was stopped again, "
+                        "with the same file"
+                    )
+                new = known.others(entries)
+                if new := [] if keys[-1] in held else new:
+                    folder = self._embed(replace(folder, unfinished=keys[0]), job, keys[-1], new)
+                self.held += len(entries) - len(new)
+                self.classes |= dict.fromkeys(entry.label for entry in entries if entry.label)
         if not keys:
             raise ValueError(f"no row can go into the memory; {self.problems[0]}")
         if not append and len(keys) < len(held):
@@ -152,7 +167,8 @@ class MemoryBuilder:
             plans.append(_plan("images", pictured))
         job.run(plans)
         tables = [job.store.read(plan.entry) for plan in plans]
-        rows = pd.DataFrame([(e.caption, e.name) for e in entries], columns=["caption", "image"])
+        cells = [(entry.caption, entry.name, entry.origin) for entry in entries]
+        rows = pd.DataFrame(cells, columns=["caption", "image", "origin"])
         folder = folder.appended(key, rows, *(table.vectors["vector"] for table in tables))
         self.added += len(entries)
         self.truncated += tables[0].provenance["truncated_texts"]

@@ -7,20 +7,27 @@ from typing import Any
 
 from mapapsp_core.data.images import ImageSource, UnreadableImageError, pixel_digest
 from mapapsp_core.data.user_files import user_tables
-from mapapsp_core.data.user_images import ImageFinder
+from mapapsp_core.data.user_images import ImageFinder, image_name, stem_and_ending
 from mapapsp_core.data.user_table import CAPTION_COLUMNS, IMAGE_COLUMNS, LABEL_COLUMNS, has_any
 from mapapsp_core.scoring.classes import DEFAULT_PROMPT, check_named, class_sentence
 from mapapsp_core.scoring.items import MAX_CHARACTERS, texts_in
+from mapapsp_core.scoring.memories import origin_by_name
 
 
 @dataclass(frozen=True)
 class NewEntry:
-    """A caption, and perhaps its image with that image's name and pixel digest."""
+    """A caption, and perhaps its image. `origin` knows the image even if it is not kept."""
 
     caption: str
     image: ImageSource | None = None
     name: str = ""
-    pixels: str = ""
+    origin: str = ""
+    label: str = ""
+
+    @property
+    def pixels(self) -> str:
+        """The digest of the image that it keeps, if any."""
+        return "" if self.image is None else self.origin
 
 
 @dataclass(frozen=True)
@@ -46,21 +53,34 @@ class EntryReader:
                 check_named(table.texts(texts), prompt)
             found: list[NewEntry | str] = []
             for row in table.rows:
-                cell = None if image is None or self.images is False else row.cells[image]
-                own = row.fault or _entries(texts_in(row, [text]), cell, finder, prompt)
+                cell = None if image is None else row.cells[image]
+                own = row.fault or self._entries(texts_in(row, [text]), cell, finder, prompt)
                 found += [f"{row.place}: {own}"] if isinstance(own, str) else own
             yield found
 
+    def _entries(
+        self, texts: list[str], cell: Any, finder: ImageFinder, prompt: str
+    ) -> list[NewEntry] | str:
+        if not 0 < max(map(len, texts), default=0) <= MAX_CHARACTERS:
+            return f"the caption must be a text of 1 to {MAX_CHARACTERS:,} characters"
+        try:
+            image, name, origin = self._image(cell, finder)
+        except UnreadableImageError as error:
+            return str(error)
+        if not prompt:
+            return [NewEntry(text, image, name, origin) for text in texts]
+        return [NewEntry(class_sentence(prompt, text), image, name, origin, text) for text in texts]
 
-def _entries(texts: list[str], cell: Any, finder: ImageFinder, prompt: str) -> list[NewEntry] | str:
-    if not 0 < max(map(len, texts), default=0) <= MAX_CHARACTERS:
-        return f"the caption must be a text of 1 to {MAX_CHARACTERS:,} characters"
-    captions = [class_sentence(prompt, text) if prompt else text for text in texts]
-    if cell is None or cell == "":
-        return [*map(NewEntry, captions)]
-    try:
-        image = finder.find(cell)
-        name, pixels = image.name if isinstance(image, Path) else "embedded", pixel_digest(image)
-    except UnreadableImageError as error:
-        return str(error)
-    return [NewEntry(caption, image, name, pixels) for caption in captions]
+    def _image(self, cell: Any, finder: ImageFinder) -> tuple[ImageSource | None, str, str]:
+        """The image to keep, its name and its origin."""
+        if cell is None or (isinstance(cell, str) and not cell):
+            return None, "", ""
+        try:
+            origin = pixel_digest(image := finder.find(cell))
+        except UnreadableImageError:
+            if self.images is not False:
+                raise
+            return None, "", origin_by_name(stem_and_ending(image_name(cell))[0])
+        if self.images is False:
+            return None, "", origin
+        return image, image.name if isinstance(image, Path) else "embedded", origin

@@ -20,12 +20,23 @@ from mapapsp_core.data.user_table import (
     PREDICTION_COLUMNS,
     Row,
     UserTable,
-    class_key,
     column_key,
+    label_key,
 )
 
 MAX_CHARACTERS = 10_000
 _UNPRINTED = re.compile(r"\x1b\[[\d;]*m|[\x00\u200b\ufeff\ud800-\udfff]")  # colour codes and debris
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_WRITTEN_LIST = re.compile(rf"\[\s*(?:(?:{_QUOTED})[\s,]*)+\]")
+# What a model's raw output holds beside its answer: a printed structure, a chat or its reasoning.
+_RAW_OUTPUT = re.compile(
+    r"""^\[?\{['"]|</?(think|s|pad|image)>|<\|\w+\|>|\[/INST\]"""
+    r"|\bassistant ?(:|\n)|^question:.*\banswer:",
+    re.IGNORECASE | re.DOTALL,
+)
+_NOT_FOR_SCORES = re.compile(
+    r"(input )*(label|class|truth|correct|loss|loss rule|cider|references? ?\d*|mapapsp checksum)"
+)
 _STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 
 
@@ -63,25 +74,33 @@ class Layout:
         if self.task == "matching":
             others = numbered_columns(table, "alternative") or [table.require(["alternative"])]
         finder = ImageFinder(self.images or table.folder)
-        numbers = {class_key(name): number for number, name in enumerate(self.classes)}
+        numbers = {label_key(name): number for number, name in enumerate(self.classes)}
         for row in table.rows:
             texts = [checked_text(row.cells[prediction]), *texts_in(row, others)]
             try:
-                yield self._fault(row, texts, numbers) or Item(
-                    finder.find(row.cells[image]), texts, numbers.get(class_key(texts[0]), 0)
+                yield self._fault(row, prediction, texts, numbers) or Item(
+                    finder.find(_one(row.cells[image])), texts, numbers.get(label_key(texts[0]), 0)
                 )
             except UnreadableImageError as error:
                 yield str(error)
 
-    def _fault(self, row: Row, texts: list[str], classes: dict[str, int]) -> str:
+    def other_columns(self, table: UserTable) -> list[int]:
+        """The user's own, which a score may read. An image's path can name its class."""
+        own = {*map(table.require, self.columns)}
+        names = enumerate(map(column_key, table.header))
+        return [n for n, name in names if n not in own and not _NOT_FOR_SCORES.fullmatch(name)]
+
+    def _fault(self, row: Row, column: int, texts: list[str], classes: dict[str, int]) -> str:
         if row.fault:
             return f"the row {row.fault}"
         if not texts[0]:
-            return "the prediction is empty, or is not one text"
+            return "the prediction is empty, or is not one text: put the answer alone in its column"
+        if not classes and (raw := _RAW_OUTPUT.search(str(row.cells[column]).strip())):
+            return f"the prediction is a model's raw output, with {raw[0]!r}: keep only the answer"
         if max(map(len, texts)) > MAX_CHARACTERS:
             return f"a text is longer than the limit of {MAX_CHARACTERS:,} characters"
-        if classes and class_key(texts[0]) not in classes:
-            return f"{texts[0]!r} is not one of the classes"
+        if classes and label_key(texts[0]) not in classes:
+            return f"{texts[0]!r} is not one of the classes, which begin {self.classes[:3]}"
         return "it has no alternative" if self.task == "matching" and len(texts) < 2 else ""
 
 
@@ -106,9 +125,15 @@ def texts_in(row: Row, columns: list[int]) -> list[str]:
     return [text for text in map(checked_text, each) if text]
 
 
+def _one(cell: Any) -> Any:
+    """The image in a list of one that was written out as text."""
+    values = _values(cell) if isinstance(cell, str) else []
+    return values[0] if len(values) == 1 else cell
+
+
 def _values(cell: Any) -> list[Any]:
-    """A list may come as an array, or written out by JSON or by pandas."""
-    if isinstance(cell, str) and re.fullmatch(r"\[['\"].*['\"]\]", cell, re.DOTALL):
-        with suppress(ValueError, SyntaxError, TypeError):
-            cell = ast.literal_eval(cell)
+    """A list may come as an array, or written out by JSON, pandas or, with no commas, NumPy."""
+    if isinstance(cell, str) and _WRITTEN_LIST.fullmatch(cell):
+        with suppress(ValueError, SyntaxError):
+            return [*map(ast.literal_eval, re.findall(_QUOTED, cell))]
     return list(cell) if isinstance(cell, list | tuple | np.ndarray) else [cell]

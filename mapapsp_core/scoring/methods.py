@@ -1,87 +1,95 @@
-"""A scorer's method: one of the shipped scores, with its signature and its explanation."""
+"""The score that a user names, and what identifies it in a saved threshold."""
 
-from dataclasses import dataclass, replace
+import inspect
+import sys
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+from types import CodeType, FunctionType
 from typing import Any
 
-import numpy as np
-
-from mapapsp_core.data.manifests import Task, choose
+from mapapsp_core.data.manifests import choose
 from mapapsp_core.method import consensus, fused
-from mapapsp_core.method.items import Items
-from mapapsp_core.method.memory import Modality
-from mapapsp_core.method.scores import Contrastive, MaPapsp, Papsp, Proxy, Score
-from mapapsp_core.scoring.items import Item
-from mapapsp_core.scoring.memories import NamedMemory
+from mapapsp_core.method.scores import AnyScore, Contrastive, MaPapsp, Papsp, Proxy, Score
 
 METHODS: dict[str, type[Score]] = {
     score.kind: score
     for score in (fused.Fused, consensus.Consensus, Papsp, Contrastive, Proxy, MaPapsp)
 }
 _RECIPES = {"fused": fused.RECIPE, "consensus": consensus.RECIPE}
-_SHOWN = 15
+_RARER_SETTINGS = ("variant", "negatives", "count", "strength")
 
 
-@dataclass
-class Method:
-    """The score `name`, with the settings that a user gave."""
+def find_score(method: str | AnyScore) -> AnyScore:
+    """One of ours by its name, a function as `module:function`, or the score itself."""
+    if isinstance(method, type):
+        raise ValueError(f"the method is a class: call it, as in {method.__name__}()")
+    if not isinstance(method, str):
+        return method
+    if ":" not in method:
+        return choose(METHODS, method, "method, or one of your own as module:function")()
+    module, _, name = method.partition(":")
+    sys.path.append("")  # a command, unlike `python`, does not look in the working folder
+    try:
+        found: AnyScore = getattr(import_module(module), name)
+    except (ModuleNotFoundError, AttributeError) as error:
+        raise ValueError(f"the method {method} cannot be imported: {error}") from error
+    finally:
+        sys.path.pop()
+    return found
 
-    name: str
-    task: Task
-    k: int
-    temperature: float
-    search: Modality | None = None
 
-    def __post_init__(self) -> None:
-        blank = choose(METHODS, self.name, "method")()
-        self.score = blank.with_defaults(k=self.k, temperature=self.temperature, search=self.search)
-        self.needs_memory = "memory" in blank.settings
-        self._contrasts = "temperature" in blank.settings
+def is_shipped(score: AnyScore) -> bool:
+    """Whether its name and settings say all that it does."""
+    return type(score) in METHODS.values()
 
-    @property
-    def identity(self) -> list[Any]:
-        """The settings that its scores depend on. Saved thresholds bear a digest of this list."""
-        if self.name in _RECIPES:
-            return [self.name, self.task, _RECIPES[self.name]]
-        used = self.score.settings
-        identity = [self.name, self.task, used.get("k", False), used.get("temperature", False)]
-        return [*identity, self.search] if used.get("search") else identity
 
-    def with_negatives(self, items: dict[int, Item]) -> dict[int, Item]:
-        """Captions get the paper's hard negatives, if the method compares them with any."""
-        if self.task != "captioning" or not self._contrasts:
-            return items
-        from mapapsp_core.method.negatives import hard_negatives
+def name_of(score: Any) -> str:
+    """Such as `fused`, or a function's own name."""
+    name = score.kind if is_shipped(score) else getattr(score, "__name__", type(score).__name__)
+    return str(name).strip("<>")
 
-        made = hard_negatives([item.texts[0] for item in items.values()])
-        pairs = zip(items.items(), made, strict=True)
-        return {row: replace(item, texts=item.texts + more) for (row, item), more in pairs}
 
-    def ready(self, items: Items, named: NamedMemory | None) -> Items:
-        """The items with their task and any memory, as the score takes them."""
-        items = replace(items, task=self.task)
-        return items.with_memory(named.memory) if named else items
+def identity(score: Any, task: str) -> list[Any]:
+    """What its values depend on. Saved thresholds bear a digest of this list."""
+    if not is_shipped(score):
+        return [name_of(score), task, _described(score, set())]
+    used = score.settings
+    usual = [used.get("k", False), used.get("temperature", False)]
+    more = [used["search"]] if used.get("search") else []
+    more += [[name, used[name]] for name in _RARER_SETTINGS if used.get(name) is not None]
+    return [score.kind, task, *([_RECIPES[score.kind]] if score.kind in _RECIPES else usual), *more]
 
-    def explain(self, one: Items, texts: list[str], named: NamedMemory | None) -> dict[str, Any]:
-        """The parts of one item's score. `texts` are its candidates."""
-        one = self.ready(one, named)
-        parts = self.score.parts(one)
-        candidates = [
-            {"text": texts[n], **{name: float(part[0, n]) for name, part in parts.items()}}
-            for n in dict.fromkeys([one.chosen[0], *np.argsort(-parts["cosine"][0])])
-        ]
-        return {
-            "score": float(self.score.combined(parts, one)[0]),
-            "prediction": candidates[0],
-            "negatives": candidates[1 : _SHOWN + 1],
-            "neighbours": self._neighbours(one, named) if named else [],
+
+def _described(value: Any, seen: set[int]) -> Any:
+    """A function's code, with the values and the functions of its own module that it uses."""
+    if isinstance(value, str | int | float | None):
+        return value
+    if inspect.ismodule(value) or id(value) in seen:
+        return None
+    again: Callable[[Any], Any] = partial(_described, seen=seen | {id(value)})
+    if isinstance(value, FunctionType):
+        used = inspect.getclosurevars(value)
+        own = {
+            name: found
+            for name, found in (dict(used.globals) | dict(used.nonlocals)).items()
+            if not isinstance(found, FunctionType) or found.__module__ == value.__module__
         }
+        return again([_source(value.__code__), value.__defaults__, value.__kwdefaults__, own])
+    if isinstance(value, partial):
+        return again([value.func, value.args, value.keywords])
+    if isinstance(value, dict | list | tuple):
+        return [*map(again, value.items() if isinstance(value, dict) else value)]
+    if hasattr(value, "tobytes"):  # an array of weights
+        return value.tobytes().hex()
+    if callable(value) and not isinstance(value, type) and hasattr(value, "__dict__"):
+        return again([type(value).__call__, vars(value)])
+    return type(value).__name__
 
-    def _neighbours(self, one: Items, named: NamedMemory) -> list[dict[str, Any]]:
-        if (weighted := self.score.neighbours(one)) is None:
-            return []
-        found, weights = weighted
-        texts = named.describe(found.rows[0, :_SHOWN])
-        return [
-            {"text": text, "cosine": float(cosine), "weight": float(weight)}
-            for text, cosine, weight in zip(texts, found.similarities[0], weights[0], strict=False)
-        ]
+
+def _source(code: CodeType) -> Any:
+    try:
+        return inspect.getsource(code)
+    except OSError:  # typed at a prompt
+        constants = (_source(c) if isinstance(c, CodeType) else repr(c) for c in code.co_consts)
+        return [code.co_code.hex(), code.co_names, *constants]

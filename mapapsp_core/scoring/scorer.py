@@ -1,45 +1,52 @@
 """`Scorer`: a confidence for each row of a table of predictions."""
 
-import logging
+import json
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
 import pandas as pd
 
 from mapapsp_core.data.manifests import Task, choose
-from mapapsp_core.data.user_files import read_user_table
-from mapapsp_core.data.user_table import UserTable, column_key
+from mapapsp_core.data.user_files import encoded, read_user_table
+from mapapsp_core.data.user_table import UserTable
 from mapapsp_core.devices import search_backend
 from mapapsp_core.files import digest
-from mapapsp_core.method.consensus import NEEDS_WORDS
-from mapapsp_core.method.fused import labelled_images
+from mapapsp_core.method.classes import class_model
+from mapapsp_core.method.consensus import NEEDS_WORDS, Consensus
+from mapapsp_core.method.fused import ENOUGH_IMAGES, Fused
 from mapapsp_core.method.items import Items
 from mapapsp_core.method.memory import Memory, Modality
-from mapapsp_core.method.memory_folder import MANIFEST
-from mapapsp_core.method.scores import USUAL_K, Parts
+from mapapsp_core.method.scores import (
+    USUAL_K,
+    USUAL_TEMPERATURE,
+    AnyScore,
+    Contrastive,
+    Papsp,
+    Score,
+    checked_scores,
+)
 from mapapsp_core.method.search import check_k
 from mapapsp_core.method.vectors import Vectors
+from mapapsp_core.scoring import methods
+from mapapsp_core.scoring.batches import Batch, Batcher
 from mapapsp_core.scoring.classes import DEFAULT_PROMPT, check_named, class_sentence, read_classes
+from mapapsp_core.scoring.columns import scored_table
 from mapapsp_core.scoring.embedding import Embedder
-from mapapsp_core.scoring.items import Item, Layout
-from mapapsp_core.scoring.memories import (
-    SNAPSHOT_MEMORIES,
-    NamedMemory,
-    find_encoder,
-    snapshot_memory,
-)
-from mapapsp_core.scoring.methods import Method
-from mapapsp_core.scoring.thresholds import load_threshold
-from mapapsp_core.scoring.truth import with_losses
+from mapapsp_core.scoring.items import Layout
+from mapapsp_core.scoring.memories import ChosenMemory, NamedMemory
+from mapapsp_core.scoring.reasons import explanation, reason
+from mapapsp_core.scoring.thresholds import SavedThreshold, load_threshold
+from mapapsp_core.scoring.truth import with_truth
 
 if TYPE_CHECKING:
     from mapapsp_core.models.encoders import Encoder
 
-_ADDED_COLUMNS = ("score", "accept", "reason", "truncated", "in memory", "problem", "scorer")
+_MOST_CLASSES_RECORDED = 100  # in each row's settings, if they were given as a list
 
 
 class Scorer:
@@ -48,7 +55,9 @@ class Scorer:
     Args:
         memory: A `Memory`, the folder of one, or `cc3m`, `coco` or `flickr8k` for the snapshot's
             captions of that data set. The default is all three.
-        method: `fused`, `consensus`, `papsp`, `contrastive`, `proxy` or `ma_papsp`.
+        method: Any function of `Items`, or its name as `module:function`. Or one of ours: `fused`,
+            `consensus`, `papsp`, `contrastive`, `proxy` or `ma_papsp`. Whichever memory it asks
+            for by name, it gets `memory`. It must judge each item alone, as it sees a batch.
         task: `captioning`, `classification` or `matching`. The default is classification if there
             are `classes`, and otherwise captioning.
         classes: The class names, a file of them, or a folder of class folders.
@@ -59,51 +68,60 @@ class Scorer:
         search: The side of the memory that the paper's proxy searches, `text` or `image`. The
             default is `image` for classes with labelled images, and otherwise `text`.
         device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
+        encoding: Of every text file that it reads, if that is not Unicode.
     """
 
     def __init__(
         self,
         memory: Memory | str | Path | None = None,
         *,
-        method: str = "fused",
+        method: str | AnyScore = "fused",
         task: Task | None = None,
         classes: str | Path | Sequence[str] | None = None,
         prompt: str = DEFAULT_PROMPT,
         encoder: str | None = None,
         k: int | None = None,
-        temperature: float = 0.01,
+        temperature: float = USUAL_TEMPERATURE,
         search: Modality | None = None,
         device: str = "auto",
+        encoding: str | None = None,
     ) -> None:
-        self._classes = [] if classes is None else read_classes(classes)
-        task = task or ("classification" if self._classes else "captioning")
-        usual_k = choose(USUAL_K, task, "task")
-        if (task == "classification") != bool(self._classes):
+        self._classes = [] if classes is None else read_classes(classes, encoding)
+        self._task = task or ("classification" if self._classes else "captioning")
+        usual_k = choose(USUAL_K, self._task, "task")
+        if (self._task == "classification") != bool(self._classes):
             raise ValueError("classification needs its classes, and no other task takes any")
         if self._classes:
             check_named(self._classes, prompt)
         self._sentences = [class_sentence(prompt, name) for name in self._classes]
-        self._device, self._snapshot = device, SNAPSHOT_MEMORIES
-        if memory in SNAPSHOT_MEMORIES and not Path(str(memory), MANIFEST).exists():
-            memory, self._snapshot = None, (str(memory),)
-        if isinstance(memory, str | Path):
-            memory = Memory.open(memory, backend=search_backend(device))
-        if method == "consensus" and task != "captioning":
-            raise ValueError(f"the consensus score is only for captions: for {task}, take `fused`")
-        if method == "consensus" and not (memory and memory.folder):
-            raise ValueError(NEEDS_WORDS)
-        self._own_memory, self._spec = memory, find_encoder(encoder, memory)
-        other_encoder = self._spec.identity != find_encoder(None).identity
-        if (method, task) == ("fused", "classification") and other_encoder and not memory:
-            method, temperature = "contrastive", 0.01  # which it equals, with no labelled images
-        self._method = Method(method, task, usual_k if k is None else k, temperature, search)
+        self._device, self._encoding = device, encoding
+        score = methods.find_score(method)
+        self._chosen = ChosenMemory.of(memory, score, encoder, search_backend(device))
+        if isinstance(score, Score):
+            k = usual_k if k is None else k
+            score = score.with_defaults(k=k, temperature=temperature, search=search)
+        self._score = self._fitting(score)
+        self._settings = _recorded(
+            self._score,
+            memory=self._chosen.name,
+            task=task,
+            classes=classes if isinstance(classes, str | Path) else self._classes,
+            prompt=prompt if self._classes else None,
+            encoder=encoder,
+        )
+
+    @classmethod
+    def from_threshold(cls, threshold: str | Path, **settings: Any) -> Self:
+        """The scorer that a saved threshold was made for. A function must be given as `method`."""
+        return cls(**SavedThreshold.read(Path(threshold)).settings_with(settings))
 
     @cached_property
     def signature(self) -> str:
         """Names everything that the scores depend on. A saved threshold must bear the same."""
+        method = methods.identity(self._score, self._task) + ["faded"] * self._has_thin_classes()
         memory = self._memory and self._memory.fingerprint
-        parts = [self._method.identity, self._spec.identity, sorted(self._sentences), memory]
-        return f"{self._method.name}-{self._method.task}-{digest(parts)[:12]}"
+        parts = [method, self._chosen.encoder.identity, sorted(self._sentences), memory]
+        return f"{methods.name_of(self._score)}-{self._task}-{digest(parts)[:12]}"
 
     def score(
         self,
@@ -114,7 +132,7 @@ class Scorer:
         image_column: str | None = None,
         prediction_column: str | None = None,
         references: Any = None,
-        beta: float = 0.6,
+        beta: float | None = None,
         resume: str | Path | None = None,
     ) -> pd.DataFrame:
         """The rows of `source`, with `score` and the other columns that `mapapsp score` adds.
@@ -131,30 +149,32 @@ class Scorer:
             prediction_column: Another name for `prediction`.
             references: The truth, which adds each row's `loss`: reference captions, such as COCO's
                 annotations or a mapping to lists, or a table of labels, or class folders.
-            beta: A caption with a lower CIDEr is an error.
-            resume: A file to keep the vectors in, so that a second run embeds only what is new.
+            beta: A caption with a lower CIDEr is an error. The default, 0.6, needs enough
+                references.
+            resume: A folder to keep the vectors in, so that a second run embeds only what is new.
         """
         guarantee = load_threshold(Path(threshold), self.signature) if threshold else None
         layout = self._layout(images, image_column, prediction_column)
-        table = with_losses(read_user_table(source, layout.columns[1]), layout, references, beta)
-        blank = {
-            "score": np.nan,
-            "reason": "",
-            "truncated": False,
-            "in_memory": False,
-            "problem": "",
-        }
-        added = pd.DataFrame(blank | {"scorer": self.signature}, range(len(table.rows)))
-        problems: dict[int, str] = {}
-        for rows, items, vectors in self._embed(table, layout, problems, resume):
-            for name, column in self._columns(items, vectors).items():
-                added.loc[rows, name] = column
-        for row, problem in problems.items():
-            added.loc[row, "problem"] = f"{table.rows[row].place}: {problem}"
-        if guarantee:
-            added.insert(1, "accept", guarantee.accepts(added["score"]))
-        scored = _as_frame(table).join(added)
+        references = encoded(references, self._encoding)
+        table, truth = with_truth(self._read(source, layout), layout, references, beta)
+        is_judged = bool(truth) or table.has("loss")
+        with self._batcher(table, layout, resume) as batcher:
+            found = [self._columns(batch, is_judged) for batch in batcher.batches()]
+        signed = {"scorer": self.signature, "scorer_settings": self._settings}
+        scored = scored_table(batcher, truth, found, guarantee).assign(**signed)
         return scored.set_axis(source.index) if isinstance(source, pd.DataFrame) else scored
+
+    def items(
+        self,
+        source: Any,
+        *,
+        images: str | Path | None = None,
+        image_column: str | None = None,
+        prediction_column: str | None = None,
+    ) -> Items:
+        """The embedded rows of `source`, as a score sees them. Those with a problem are absent."""
+        layout = self._layout(images, image_column, prediction_column)
+        return self._one_batch(self._read(source, layout), layout).items
 
     def explain(
         self,
@@ -167,69 +187,108 @@ class Scorer:
     ) -> dict[str, Any]:
         """Why one row, counted from 1, has its score: its `neighbours` and its `negatives`."""
         layout = self._layout(images, image_column, prediction_column)
-        table = read_user_table(source, layout.columns[1])
+        table = self._read(source, layout)
         if not 1 <= row <= len(table.rows):
             raise ValueError(f"there is no row {row}: {table.name} has {len(table.rows)}")
-        one = replace(table, rows=[table.rows[row - 1]])
-        ((_, (item,), predictions),) = self._embed(one, layout, {})
-        return self._method.explain(predictions, self._classes or item.texts, self._memory)
+        one = self._one_batch(replace(table, rows=[table.rows[row - 1]]), layout)
+        if not isinstance(self._score, Score):
+            return {"score": float(self._columns(one, False)["score"].iloc[0])}
+        return explanation(self._score, one, self._memory)
 
-    def _columns(self, items: list[Item], vectors: Items) -> dict[str, Any]:
-        found: dict[str, Any] = {}
-        score = self._method.score
-        vectors = self._method.ready(vectors, self._memory)
-        if named := self._memory:
-            found["in_memory"] = named.holds([item.image for item in items], vectors.images)
-        parts = score.parts(vectors)
-        return found | {
-            "score": score.combined(parts, vectors),
-            "reason": [
-                _reason(parts, n, self._classes or i.texts, i.chosen) for n, i in enumerate(items)
-            ],
-            "truncated": [
-                not self._classes and any(self._encoder.truncated(i.texts)) for i in items
-            ],
-        }
+    def _fitting(self, score: AnyScore) -> AnyScore:
+        """`score`, if it suits the task and the memory."""
+        if isinstance(score, Consensus) and self._task != "captioning":
+            raise ValueError(
+                f"the consensus score is only for captions: for {self._task}, take `fused`"
+            )
+        if isinstance(score, Consensus) and not self._chosen.has_words:
+            raise ValueError(NEEDS_WORDS)
+        if isinstance(score, Fused) and self._classes and not self._chosen.exists:
+            return Contrastive(USUAL_TEMPERATURE)  # which it equals, with no labelled images
+        return score
+
+    def _read(self, source: Any, layout: Layout) -> UserTable:
+        return read_user_table(encoded(source, self._encoding), layout.columns[1])
 
     def _layout(self, images: str | Path | None, image: str | None, text: str | None) -> Layout:
-        return Layout(
-            Path(images) if images else None, image, text, self._method.task, self._classes
-        )
+        return Layout(Path(images) if images else None, image, text, self._task, self._classes)
 
-    def _embed(
-        self, table: UserTable, layout: Layout, problems: dict[int, str], resume: Any = None
-    ) -> Iterator[tuple[list[int], list[Item], Items]]:
-        """Batches of the rows that can be scored. `problems` gets the reasons for the others."""
-        found = dict(enumerate(layout.items(table)))
-        problems |= {row: fault for row, fault in found.items() if isinstance(fault, str)}
-        if items := {row: item for row, item in found.items() if isinstance(item, Item)}:
-            items = self._method.with_negatives(items)
-            embedder = Embedder(
-                self._encoder, self._spec, self._class_vectors, resume or "", problems
+    @contextmanager
+    def _batcher(self, table: UserTable, layout: Layout, folder: Any = None) -> Iterator[Batcher]:
+        self.signature  # noqa: B018 - a memory that does not fit is refused before any work
+        with TemporaryDirectory() as scratch:
+            spec = self._chosen.encoder
+            embedder = Embedder(spec, lambda: self._encoder, Path(folder or scratch))
+            yield Batcher(table, layout, embedder, spec.name, self._class_vectors)
+
+    def _one_batch(self, table: UserTable, layout: Layout) -> Batch:
+        with self._batcher(table, layout, self._scratch.name) as batcher:
+            batches = list(batcher.batches(len(table.rows)))
+        if not batches:
+            raise ValueError(f"no row of {table.name} can be scored; {batcher.problem(0)}")
+        if len(batches) > 1:
+            raise ValueError("the rows have different numbers of alternatives: give those of one")
+        return replace(batches[0], items=batches[0].items.with_memory(self._chosen.for_scores))
+
+    def _columns(self, batch: Batch, with_plain_scores: bool) -> pd.DataFrame:
+        asked: list[NamedMemory] = []
+
+        def memory() -> Memory:
+            asked.append(self._chosen.named)
+            return asked[0].memory
+
+        items, score = batch.items.with_memory(memory), self._score
+        found: dict[str, Any] = {"image_digest": batch.digests}
+        if isinstance(score, Score) and methods.is_shipped(score):
+            parts, rows = score.parts(items), enumerate(items.chosen)
+            found["score"] = score.combined(parts, items)
+            found["reason"] = [reason(parts, n, batch.texts[n], chosen) for n, chosen in rows]
+        else:
+            name = methods.name_of(score)
+            found["score"] = checked_scores(name, score(items), len(items), "this batch")
+        if asked:
+            found["in_memory"] = asked[0].holds(batch)
+        if with_plain_scores:
+            found["plain_cosine"] = Papsp()(items)
+            found |= {} if self._task == "captioning" else {"plain_softmax": Contrastive()(items)}
+        return pd.DataFrame(found, batch.rows)
+
+    def _has_thin_classes(self) -> bool:
+        """Whether the class term fades for any class. A memory of other classes is an error."""
+        if not (isinstance(self._score, Fused) and self._classes and self._chosen.own):
+            return False
+        if not self._chosen.own.has_images or (prompts := self._class_vectors) is None:
+            return False
+        if not len(counts := class_model(self._chosen.own, prompts).counts):
+            raise ValueError(
+                f"the memory has images, but none under a sentence such as {self._sentences[0]!r}: "
+                "give it the same classes and --prompt as here"
             )
-            for rows, predictions in embedder.batches(items):
-                own = [items[row] for row in rows]
-                yield rows, own, replace(predictions, sentences=[item.texts[0] for item in own])
-        if len(problems) == len(found):
-            first = f"{table.rows[0].place}: {problems[0]}"
-            raise ValueError(f"no row of {table.name} can be scored; {first}")
+        return bool(counts.min() < ENOUGH_IMAGES)
 
     @cached_property
     def _memory(self) -> NamedMemory | None:
-        if not self._method.needs_memory:
+        """The memory, if the score can use one."""
+        if not isinstance(score := self._score, Score):
+            return self._chosen.named if self._chosen.exists else None
+        if "memory" not in score.settings:
             return None
-        named = self._own_memory and NamedMemory(self._own_memory)
-        named = named or snapshot_memory(self._snapshot, self._spec, search_backend(self._device))
-        if k := self._method.score.settings.get("k"):
-            side = self._method.search or named.memory.usual_search(self._method.task)
-            check_k(k, len(named.memory.pairs()[0] if side == "image" else named.memory))
-        return named
+        memory = self._chosen.named.memory
+        if k := score.settings.get("k"):
+            side = score.settings["search"] or memory.usual_search(self._task)
+            check_k(k, memory.image_count if side == "image" and memory.has_images else len(memory))
+        return self._chosen.named
+
+    @cached_property
+    def _scratch(self) -> TemporaryDirectory[str]:
+        """For the vectors of `items`, which may yet ask for negatives."""
+        return TemporaryDirectory()
 
     @cached_property
     def _encoder(self) -> "Encoder":
         from mapapsp_core.models.encoders import load_encoder
 
-        return load_encoder(self._spec, self._device)
+        return load_encoder(self._chosen.encoder, self._device)
 
     @cached_property
     def _class_vectors(self) -> Vectors | None:
@@ -237,33 +296,14 @@ class Scorer:
             return None
         if cut := sum(self._encoder.truncated(self._sentences)):
             raise ValueError(f"{cut} class sentences are too long for the encoder to read whole")
-        vectors = self._encoder.embed_texts(self._sentences)
-        if self._own_memory and self._method.name == "fused":
-            known = len(set(labelled_images(self._own_memory, vectors)[1]))
-            if known < len(vectors):
-                message = "the memory has images of %d of the %d classes: was its prompt the same?"
-                logging.getLogger(__name__).warning(message, known, len(vectors))
-        return vectors
+        return self._encoder.embed_texts(self._sentences)
 
 
-def _reason(parts: Parts, row: int, texts: list[str], chosen: int) -> str:
-    """The parts of an answer's score, and of its closest rival's."""
-
-    def said(n: int) -> str:
-        return ", ".join(f"{name.replace('_', ' ')} {p[row, n]:z.3f}" for name, p in parts.items())
-
-    fit = sum(part[row] for part in parts.values())
-    if "proxy_cosine" in parts:
-        fit = parts["proxy_cosine"][row]
-    rivals = [n for n in np.argsort(-fit)[:2] if n != chosen]
-    return said(chosen) + "".join(f"; closest rival '{texts[n]}': {said(n)}" for n in rivals[:1])
-
-
-def _as_frame(table: UserTable) -> pd.DataFrame:
-    """A column whose name is taken gets `input_` before it, so that nothing is overwritten."""
-    names: list[str] = []
-    for name in table.header:
-        while name in names or column_key(name) in _ADDED_COLUMNS:
-            name = f"input_{name}"
-        names.append(name)
-    return pd.DataFrame([row.cells for row in table.rows], columns=names, dtype=object)
+def _recorded(score: AnyScore, classes: Any, **given: Any) -> str:
+    """JSON of the arguments that make the same scorer again. A function is only named."""
+    own = score.settings if isinstance(score, Score) and methods.is_shipped(score) else {}
+    given |= {name: own.get(name) for name in ("k", "temperature", "search")}
+    given["method" if methods.is_shipped(score) else "function"] = methods.name_of(score)
+    if not isinstance(classes, list) or 0 < len(classes) <= _MOST_CLASSES_RECORDED:
+        given["classes"] = classes
+    return json.dumps({name: v for name, v in given.items() if v is not None}, default=str)

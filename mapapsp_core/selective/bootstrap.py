@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mapapsp_core.selective.curves import Floats, augrc, aurc, checked, ranking
+from mapapsp_core.selective.curves import Floats, augrc, aurc, checked, group_numbers, ranking
 
 Name = TypeVar("Name")
 
@@ -118,11 +118,8 @@ def resample_counts(
     n: int, groups: ArrayLike | None, resamples: int, seed: int
 ) -> Iterator[Floats]:
     """Blocks of shape (resamples in the block, n): how often each item is drawn."""
-    labels = np.arange(n) if groups is None else np.asarray(groups)
-    if labels.shape != (n,):
-        raise ValueError(f"lengths differ: {n} losses and groups of shape {labels.shape}")
-    distinct, group_of = np.unique(labels, return_inverse=True)
-    rng, block, size = np.random.default_rng(seed), _block_rows(n), len(distinct)
+    group_of = np.arange(n) if groups is None else group_numbers(groups, n)
+    rng, block, size = np.random.default_rng(seed), _block_rows(n), int(group_of.max()) + 1
     for start in range(0, resamples, block):
         draws = rng.integers(size, size=(min(block, resamples - start), size))
         counts = np.empty(draws.shape)

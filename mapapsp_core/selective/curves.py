@@ -102,6 +102,15 @@ def excess_augrc(scores: ArrayLike, losses: ArrayLike) -> float:
     return augrc(scores, losses) - oracle_augrc(losses)
 
 
+def group_numbers(groups: ArrayLike, count: int) -> NDArray[np.intp]:
+    """For each of `count` items, the place of its group among the sorted ones."""
+    # As objects, since NumPy would give every text the room of the longest.
+    labels = groups if isinstance(groups, np.ndarray) else np.asarray(groups, dtype=object)
+    if labels.shape != (count,):
+        raise ValueError(f"lengths differ: {count} items and groups of shape {labels.shape}")
+    return np.unique(labels, return_inverse=True)[1]
+
+
 def ranking(scores: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The order from highest score to lowest, and where in it each run of equal scores ends."""
     order = np.argsort(-scores, kind="stable")

@@ -7,7 +7,7 @@ from functools import cache, partial
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mapapsp_core.selective.curves import Floats, checked, ranking
+from mapapsp_core.selective.curves import Floats, checked, group_numbers, ranking
 
 ACCEPT_ALL = float(np.finfo(np.float64).min)  # finite, so that JSON can hold it
 _PILOT_SHARE, _MOST_STARTS = 0.04, 4
@@ -138,9 +138,8 @@ def _independent(
         raise ValueError(f"a guarantee needs losses from 0 to 1: found {losses.max():g}")
     scores = scores.clip(ACCEPT_ALL, -ACCEPT_ALL)
     if groups is not None:
-        if np.shape(groups) != scores.shape:
-            raise ValueError(f"lengths differ: {len(scores)} scores and {np.size(groups)} groups")
-        _, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+        group_of = group_numbers(groups, len(scores))
+        sizes = np.bincount(group_of)
         drawn = np.cumsum(sizes) - 1 - np.random.default_rng(0).integers(sizes)
         kept = np.lexsort((losses, scores, group_of))[drawn]
         scores, losses = scores[kept], losses[kept]
@@ -151,7 +150,8 @@ def _independent(
 def _start_count(n: int, risk: float, delta: float) -> int:
     """How many of the coverages 1/2, 1/4 and so on would hold enough items, if none were wrong."""
     enough = np.log(delta / np.arange(2, _MOST_STARTS + 2)) / np.log1p(-risk)
-    return int((0.5 ** np.arange(1, _MOST_STARTS + 1) * n >= enough).sum())
+    # With under two items at a coverage, the pilot that finds it would take all of them.
+    return int((0.5 ** np.arange(1, _MOST_STARTS + 1) * n >= enough.clip(2)).sum())
 
 
 class _Tests:

@@ -1,6 +1,5 @@
 """A benchmark: one predictor's answers on one data set, their losses, and its memories."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -14,7 +13,15 @@ from mapapsp_core.data.overlap import check_no_overlap
 from mapapsp_core.features.store import Entry, NotComputedError, consensus_entry
 from mapapsp_core.method.items import Items
 from mapapsp_core.method.memory import Memory
-from mapapsp_core.method.scores import Floats, MemoryChoice, Part, Score, cosines, memory_name
+from mapapsp_core.method.scores import (
+    AnyScore,
+    Floats,
+    MemoryChoice,
+    Part,
+    Score,
+    cosines,
+    memory_name,
+)
 from mapapsp_core.method.search import TooFewEntriesError
 from mapapsp_core.selective.losses import caption_loss, choice_loss
 from mapapsp_core.study import memories
@@ -23,7 +30,6 @@ from mapapsp_core.study.memories import Retrieval, Source
 from mapapsp_core.study.settings import Settings
 from mapapsp_core.study.workspace import Workspace
 
-AnyScore = Callable[[Items], ArrayLike]
 About = dict[str, Any]  # columns of a result row. `note` is a tuple of stand-ins.
 _ARRAYS = ("images", "candidates", "chosen")
 
@@ -196,6 +202,10 @@ class Benchmark:
         source = self.memory(part.name).small
         if part.with_images and source.memory.has_images:
             source = self.work.kept(("with images", source.memory), source.with_images)
+        if part.shots is not None:
+            source = source.subset(
+                _few_of_each(source.entries["label"], part.shots, self._generator())
+            )
         if part.share is None or part.share == 1:
             return source
         drawn = self._generator().permutation(source.size)[: round(part.share * source.size)]
@@ -267,6 +277,15 @@ def _first_stored_captioner(work: Workspace, spec: DatasetSpec) -> str:
         if work.store.path(Entry(spec.name, "predictions", name)).exists():
             return name
     return next(iter(spec.predictors))
+
+
+def _few_of_each(labels: pd.Series, shots: ArrayLike, random: np.random.Generator) -> np.ndarray:
+    """The rising positions of so many entries of each class."""
+    if not (labels >= 0).all():
+        raise NotComputedError("only a memory of labelled images has shots")
+    counts = random.permutation(np.resize(shots, labels.max() + 1))
+    shuffled = labels.iloc[random.permutation(len(labels))]
+    return np.sort(shuffled.index[shuffled.groupby(shuffled).cumcount() < counts[shuffled]])
 
 
 def _read_only(array: np.ndarray) -> Any:

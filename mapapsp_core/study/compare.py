@@ -10,17 +10,17 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from mapapsp_core.data.manifests import DatasetSpec, choose
+from mapapsp_core.method.scores import AnyScore, checked_scores
 from mapapsp_core.report.labels import TASKS
 from mapapsp_core.selective.bootstrap import METRICS, bootstrap
 from mapapsp_core.study.answers import RATED
 from mapapsp_core.study.benchmarks import (
     About,
-    AnyScore,
     Benchmark,
 )
 from mapapsp_core.study.comparison import ORACLE, Case, Comparison
 from mapapsp_core.study.settings import Settings
-from mapapsp_core.study.trials import IDS, Trial, checked_scores
+from mapapsp_core.study.trials import IDS, Trial
 from mapapsp_core.study.workspace import Workspace
 
 Names = str | Sequence[str] | None
@@ -107,7 +107,7 @@ def compare_columns(
     rows: dict[str, Any] = {name: about | {"method": name, "kind": name} for name in values}
     rows[ORACLE] = about | {"method": ORACLE, "kind": "oracle"}
     areas = bootstrap(values, losses, groups, metric=metric, resamples=resamples, seed=seed)
-    ids = pd.DataFrame({"group": np.arange(len(losses)) if groups is None else np.asarray(groups)})
+    ids = pd.DataFrame({"group": np.arange(len(losses)) if groups is None else groups})
     case = Case(rows, {name: [area] for name, area in areas.items()}, {}, ids, losses, values)
     return Comparison([case], lambda case, name: [], metric).against(against or next(iter(scores)))
 

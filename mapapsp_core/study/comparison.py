@@ -56,6 +56,7 @@ class Comparison:
     called: str = "gain"
     table: str = ""
     work: Workspace | None = None
+    notes: Sequence[str] = ()  # on rows that were left out
 
     @cached_property
     def frame(self) -> pd.DataFrame:

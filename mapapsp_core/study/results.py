@@ -10,7 +10,7 @@ from urllib.parse import quote, unquote
 import pandas as pd
 
 from mapapsp_core.data.delimited import escaped, unescaped
-from mapapsp_core.files import write_atomically
+from mapapsp_core.files import digest, write_atomically
 from mapapsp_core.report.labels import method_label
 from mapapsp_core.selective.bootstrap import Estimate
 from mapapsp_core.study.settings import Settings
@@ -40,6 +40,7 @@ _LOCAL = {
     "images",
     "classes",
     "own_memory",
+    "encoding",
 }
 
 
@@ -70,8 +71,9 @@ def save_results(table: pd.DataFrame, name: str, settings: Settings) -> None:
     first = [*_COLUMNS[: _COLUMNS.index("kind")], "name"]
     safe = safe[[*first, *safe.columns.drop(first)]]
     text = safe.to_csv(index=False, float_format="%.6g", lineterminator="\n")
-    save_json(name, settings)
-    write_atomically(settings.results / f"{name}.csv", text.encode())
+    _refuse_foreign(path := settings.results / f"{name}.csv")
+    save_json(name, settings, checksum=digest(text))
+    write_atomically(path, text.encode())
 
 
 def save_json(name: str, settings: Settings, **content: object) -> None:
@@ -79,7 +81,27 @@ def save_json(name: str, settings: Settings, **content: object) -> None:
     used = settings.model_dump(mode="json", exclude=_LOCAL)
     about = {"format_version": FORMAT_VERSION, "settings": used, **content}
     text = json.dumps(about, indent=2, default=asdict)
-    write_atomically(settings.results / f"{name}.json", f"{text}\n".encode())
+    _refuse_foreign(path := settings.results / f"{name}.json")
+    write_atomically(path, f"{text}\n".encode())
+
+
+def is_result(path: Path) -> bool:
+    """Whether it is a result's JSON file, or the table that one describes, as it was written."""
+    try:
+        about = json.loads(path.with_suffix(".json").read_bytes())
+        if not {"format_version", "settings"} <= about.keys():
+            return False
+        found = digest(path.read_text("utf-8")) if path.suffix == ".csv" else None
+        return path.suffix == ".json" or (
+            found is not None and about.get("checksum", found) == found
+        )
+    except (OSError, ValueError, AttributeError):
+        return False
+
+
+def _refuse_foreign(path: Path) -> None:
+    if path.exists() and not is_result(path):
+        raise ValueError(f"{path} was not written by mapapsp, or has been edited: move it away")
 
 
 def load_results(folder: Path, name: str) -> tuple[pd.DataFrame, Settings]:

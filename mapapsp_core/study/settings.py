@@ -103,6 +103,7 @@ class Settings(BaseModel):
     prompt: str | None = None
     task: Literal["captioning", "classification", "matching"] | None = None
     own_memory: str | None = None
+    encoding: str | None = None
 
     @classmethod
     def parse(cls, values: Mapping[str, Any]) -> "Settings":

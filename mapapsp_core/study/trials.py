@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from mapapsp_core.data.manifests import DatasetSpec
 from mapapsp_core.features.store import NotComputedError
-from mapapsp_core.method.scores import Floats, Part, Score
+from mapapsp_core.method.scores import AnyScore, Floats, Part, Score, checked_scores
 from mapapsp_core.method.search import TooFewEntriesError
 from mapapsp_core.report.labels import column_label, variant_label
 from mapapsp_core.selective.bootstrap import Estimate, bootstrap
@@ -19,7 +19,6 @@ from mapapsp_core.selective.curves import oracle_scores
 from mapapsp_core.study.answers import RATED
 from mapapsp_core.study.benchmarks import (
     About,
-    AnyScore,
     Benchmark,
     Loss,
     load_benchmark,
@@ -91,9 +90,7 @@ class Trial:
         whole = self.change(whole) if self.change else whole
         draws = []
         for draw in range(self.work.settings.draws):
-            names = [
-                n for n in scores if not draw or self.held_out or abouts[n].get("share", 1) < 1
-            ]
+            names = [n for n in scores if not draw or self.held_out or _is_drawn(abouts[n])]
             if not names:
                 break
             benchmark, values = replace(whole, draw=draw), {}
@@ -163,15 +160,8 @@ def _run(benchmark: Benchmark, name: str, score: AnyScore, given: AnyScore) -> t
     return checked_scores(name, values, len(benchmark.rows), title), about
 
 
-def checked_scores(name: str, values: Any, count: int, title: str) -> Floats:
-    fault = f"the score {name!r} must give one number for each of the {count:,} items of {title}"
-    if (array := np.asarray(values)).dtype.kind not in "biuf":
-        raise ValueError(f"{fault}, and gave {type(values).__name__} values that are not numbers")
-    if array.shape != (count,):
-        raise ValueError(f"{fault}, and gave the shape {array.shape}")
-    if bad := np.count_nonzero(~np.isfinite(array)):
-        raise ValueError(f"{fault}, and gave {bad:,} that are NaN or infinite")
-    return array.astype(np.float64)
+def _is_drawn(about: About) -> bool:
+    return about.get("share", 1) < 1 or "shots" in about
 
 
 def _described(name: str, score: AnyScore) -> About:

@@ -11,12 +11,12 @@ import pandas as pd
 from jinja2 import Template
 
 from mapapsp_core.data.images import UnreadableImageError, open_image
-from mapapsp_core.data.user_images import ImageFinder
+from mapapsp_core.data.user_images import ImageFinder, image_name
 from mapapsp_core.data.user_scores import UserScores
 from mapapsp_core.data.user_table import IMAGE_COLUMNS, PREDICTION_COLUMNS, as_text, class_key
-from mapapsp_core.files import write_atomically
 from mapapsp_core.report import style
 from mapapsp_core.report.figures import curves_figure
+from mapapsp_core.seals import BLANK_SEAL, sealing
 from mapapsp_core.selective.guarantee import Guarantee
 from mapapsp_core.study.comparison import Comparison
 
@@ -51,9 +51,13 @@ def write_report(
     page = Template(Path(__file__).with_suffix(".html").read_text("utf-8"), autoescape=True).render(
         name=Path(rows.table.name).name,
         score=next(iter(rows.scores)),
-        scorer=min(rows.scorers),
+        scorer=min(rows.distinct("scorer") if rows.is_signed else [], default=""),
+        seal=BLANK_SEAL,
+        left_out=sum(rows.left_out.values()),
+        has_interval=rows.group_count > 1,
         certified=threshold is not None,
-        words=words,
+        words=words or rows.notes(),
+        is_calibrated=guarantee is not None,
         whole=_outcome(items.assign(name="")).iloc[0],
         curve=_curve(result, items["accept"].mean()),
         table=result._repr_html_() if len(rows.scores) > 1 else "",
@@ -64,7 +68,8 @@ def write_report(
             for title, some in galleries.items()
         },
     )
-    write_atomically(path, page.encode(errors="replace"))
+    with sealing(path) as file:
+        file.write(page.encode(errors="replace"))
 
 
 def _curve(result: Comparison, coverage: float) -> str:
@@ -97,9 +102,11 @@ def _card(rows: UserScores, finder: ImageFinder, number: Any, item: Any) -> dict
     found = {name: rows.table.find(columns) for name, columns in _SHOWN.items()}
     cells = {name: row.cells[at] for name, at in found.items() if at is not None}
     card = {**item, "place": row.place} | {name: as_text(c)[:400] for name, c in cells.items()}
+    card["image"] = image_name(cells.get("image"))
     try:
         (image := open_image(finder.find(cells.get("image")))).thumbnail(_THUMBNAIL)
     except UnreadableImageError:
         return card
+    image.info.clear()  # a comment, or a profile that names its owner
     image.save(picture := io.BytesIO(), "JPEG", quality=75)
     return card | {"picture": base64.b64encode(picture.getvalue()).decode()}

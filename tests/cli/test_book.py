@@ -16,7 +16,8 @@ from mapapsp_core.publish.build import build_book
 from mapapsp_core.publish.notebooks import BuildError
 from mapapsp_core.publish.output import publish
 from mapapsp_core.report.labels import as_text
-from mapapsp_core.study.results import load_results
+from mapapsp_core.study.results import load_results, save_results
+from mapapsp_core.study.settings import Settings
 from tests.cli.test_reuse import save
 from tests.miniature import write
 from tests.support import RESULTS, ROOT, papermill
@@ -90,6 +91,7 @@ def site(tmp_path_factory, mapapsp):
         write(folder / "book/secret.txt", "A private file")
         write(folder / "own/helper.py", "ANSWER = 6 * 7")
         code = "import helper; open(results + '/mine.csv', 'w').write('a'); helper.ANSWER"
+        code = f"open(results + '/rows.csv', 'w').write('pri' + 'vate row'); {code}"
         save(folder / "own/My idea.ipynb", "It has no title.", code)
         patch.setenv("MAPAPSP_REPOSITORY", "https://github.com/owner/name.git")
         done = mapapsp("book", "--out", folder / "run[1]", "--notebooks", folder / "own")
@@ -123,10 +125,22 @@ def test_a_mention_of_a_result_file_links_to_it(site):
     assert (site.parent / "results/mine.csv").read_text() == "a"
 
 
+def test_a_result_that_no_page_mentions_stays_out_of_the_site(site):
+    assert (site.parent / "results/rows.csv").read_text() == "private row"
+    assert not [p for p in site.rglob("*") if p.is_file() and b"private row" in p.read_bytes()]
+
+
+def test_a_warning_in_a_notebook_is_named_with_the_notebook(tmp_path, monkeypatch):
+    small_book(tmp_path, monkeypatch, "")
+    save(tmp_path / "notebooks/course/lesson.ipynb", "# Lesson", "import numpy; numpy.log(0)")
+    with pytest.raises(BuildError, match=r"(?s)lesson\.ipynb gave a warning.*divide by zero"):
+        build_book(tmp_path / "out", {})
+
+
 def test_a_download_says_how_to_install_and_the_page_does_not_repeat_it(site):
     for path in (site / "_sources/lesson.ipynb", *site.glob("_downloads/*/lesson.ipynb")):
         note = nbformat.read(path, as_version=4).cells[0].source
-        assert 'pip install "mapapsp[book] @ git+https://github.com/owner/name"' in note
+        assert 'pip install "mapapsp[course] @ git+https://github.com/owner/name"' in note
     assert note not in read(site / "lesson.html").text
 
 
@@ -212,31 +226,33 @@ def test_someone_elses_sphinx_site_is_left_alone(mapapsp, tmp_path):
     assert contents(tmp_path / "html") == theirs
 
 
-@pytest.mark.parametrize("by_the_first_release", [False, True])
-def test_a_build_replaces_our_files_and_keeps_what_a_user_added(tmp_path, by_the_first_release):
+def test_a_build_replaces_our_files_and_keeps_what_a_user_added(tmp_path):
     out, added = tmp_path / "out", {".git/HEAD": "mine", "CNAME": "mine"}
-    old = {"index.html": "old", "gone.html": "old", "_sources/status.md": "| mapapsp | 0.1.0 |"}
-    if by_the_first_release:
-        lay(out / "html", old)
-    else:
-        publish(lay(tmp_path / "old", old), out)
+    publish(lay(tmp_path / "old", {"index.html": "old", "gone.html": "old"}), [], out)
     lay(out / "html", added)
-    publish(lay(tmp_path / "new", {"index.html": "new"}), out)
+    publish(lay(tmp_path / "new", {"index.html": "new"}), [], out)
     assert contents(out / "html") == {"index.html": "new", **added}
+    with pytest.raises(BuildError, match="CNAME was not written by mapapsp"):
+        publish(lay(tmp_path / "newer", {"CNAME": "ours"}), [], out)
 
 
 def test_only_a_result_file_that_we_wrote_is_replaced(tmp_path):
     def build(name, text):
-        publish(lay(tmp_path / "site", {f"results/{name}": text}), tmp_path)
+        publish(tmp_path / "site", [write(tmp_path / "run" / name, text)], tmp_path)
         return (tmp_path / "results" / name).read_text()
 
     assert [build("plot.svg", text) for text in "12"] == ["1", "2"]
     shutil.copytree(RESULTS, tmp_path / "results", dirs_exist_ok=True)
     assert build("table_2.csv", "new") == "new"
-    theirs = write(tmp_path / "results/scores.csv", "mine")
-    with pytest.raises(BuildError, match=r"scores\.csv was not written by mapapsp"):
-        build("scores.csv", "new")
-    assert theirs.read_text() == "mine"
+    for name in ("scores.csv", "table_3.csv", "plot.svg"):
+        theirs = write(tmp_path / "results" / name, "mine")
+        with pytest.raises(BuildError, match=rf"{name} was not written by mapapsp"):
+            build(name, "new")
+        assert theirs.read_text() == "mine"
+    with pytest.raises(ValueError, match=r"table_3\.csv was not written by mapapsp, or has been"):
+        save_results(
+            load_results(RESULTS, "table_3")[0], "table_3", Settings(results=theirs.parent)
+        )
 
 
 def test_plain_papermill_takes_parameters_and_refuses_a_misspelt_one(mini, mini_store, tmp_path):

@@ -19,12 +19,15 @@ SAME_TABLE = {
     "byte-order mark and CRLF.CSV": PLAIN.replace("\n", "\r\n").encode("utf-8-sig"),
     "UTF-16 with tabs.txt": PLAIN.replace(",", "\t").encode("utf-16"),
     "title, semicolons and decimal commas.csv": f"Mai, juin\n\n{SEMICOLONS}",
-    "title and blank rows.csv": f"Résultats, mai\n\n{PLAIN},\n\n".encode("cp1252"),
+    "title and blank rows.csv": f"Résultats, mai\n\n{PLAIN},\n\n",
+    **{f"{name}.csv": PLAIN.encode(name) for name in ("utf-16-be", "utf-32", "utf-32-le")},
     "header case.csv": PLAIN.replace("score,loss", " Score , LOSS"),
     "two files joined.csv": PLAIN.replace("0.7", "score,loss\n0.7"),
     "percentages and flags.csv": "loss,score\nfalse,90%\nTRUE,80%\nno,70%\nyes,60%",
     "thousands.csv": 'score,loss\n"1,200.5",0\n900,1\n80,0\n-7e2,1',
     "labels.csv": "score,prediction,label\n4,Big_Dog,big dog\n3,cat,dog\n2,3,3.0\n1,dog,cat",
+    "full stops.csv": "score,prediction,label\n4,Cup.,cup\n3,cat.,cup\n2,cat,cat\n1,cup,cat",
+    "-1 as a class.csv": "score,prediction,label\n4,-1,-1\n3,1,-1\n2,1,1\n1,-1,1",
     "a loss beats a label.csv": "score,loss,prediction,label\n4,0,a,b\n3,1,a,a\n2,0,a,a\n1,1,a,a",
     "packed.tsv.gz": gzip.compress(PLAIN.replace(",", "\t").encode()),
     "workbook.xlsx": WORKBOOK.getvalue(),
@@ -61,6 +64,7 @@ def test_every_form_of_a_table_gives_the_hand_worked_answer(evaluate, form):
 
 def test_text_output_and_options(evaluate):
     table = "p,wrong,image\n0.9,0,a\n0.8,1,a\n0.7,0,a\n0.6,1,a\n"
+    table += table.partition("\n")[2].replace("a", "b")
     options = ["--score", "p", "--loss", "wrong", "--group", "image", "--risk", "0.4"]
     lines = [" ".join(line.split()) for line in evaluate(table, *options).output.splitlines()]
     assert {"aurc_interval 0.2708 to 0.2708 (95%)", "coverage_at_risk 0.4 0.7500"} <= set(lines)
@@ -81,6 +85,12 @@ def test_an_ambiguous_comma_is_not_guessed(evaluate):
         ("score,loss\n0.5,0\nnan,1\n", "line 3: score is 'nan'"),
         ("score,loss\n0.5,0\n0.4\n", "line 3: loss is empty"),
         ("score,loss\nhigh,0\n", "line 2: score is 'high', not a usable number"),
+        ("score,loss\n0.5,0\ninf,1\n", "line 3: score is 'inf'"),
+        ("image,score,loss\na,0.5,0\na,0.4,1\n", "of one group or image"),
+        ("score,prediction,label\n1,cat,0\n2,dog,1", "no label is ever predicted"),
+        ("score,prediction,label\n1,A,A\n2,A,a", "'A' and 'a' differ only in case"),
+        ("score,prediction,label\n1,0,0\n2,1,-1", "line 3: label is '-1', not a class"),
+        ("score,loss,x\n1,0,a\n2,1,é".encode("cp1252"), "line 3 is not utf-8 text"),
         ("score,loss\n0.5,-1\n", "line 2: loss is '-1'"),
         ("score,loss\n0,5,1\n", "line 2 has 3 cells"),
         ("score,correct\n0.5,1\n", "no column is named 'loss'; found: score, correct"),
@@ -139,24 +149,11 @@ def test_bad_rows_can_be_named_and_skipped(evaluate, caplog):
     assert all(text in caplog.text for text in ("line 6: score is empty", "line 7 has 3 cells"))
 
 
-def test_labels_that_never_match_are_pointed_out(evaluate, caplog):
-    evaluate("score,prediction,label\n1,cat,0\n2,dog,1")
-    assert "no prediction equals its label" in caplog.text
-
-
 def test_a_printed_threshold_is_the_saved_one(calibrate, tmp_path):
     rows = "0.9999998,0\n" * 600 + "0.9999994,0\n" * 100 + "0.9999992,1\n" * 300
     said = calibrate(f"score,loss\n{rows}", 0.1, "--out", tmp_path / "t.json").output
     saved = json.loads((tmp_path / "t.json").read_text())["threshold"]
     assert float(re.search(r"scores of (\S+) or more", said)[1]) == saved == 0.9999994
-
-
-def test_repeated_rows_are_named_and_can_be_grouped(calibrate, caplog):
-    table = "image,score,loss\n" + "cat.jpg,0.1,0\n" * 30
-    found = json.loads(calibrate(table, 0.1, "--group", "image", "--json").stdout)
-    assert (found["n"], found["threshold"], caplog.text) == (1, None, "")
-    calibrate(table, 0.1)
-    assert "cat.jpg (30 rows): give --group image" in caplog.text
 
 
 def test_a_good_threshold_is_not_replaced_by_none(calibrate, tmp_path):

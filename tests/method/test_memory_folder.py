@@ -96,7 +96,7 @@ def test_damage_is_named(folder):
     shard.write_bytes(b"short")
     with pytest.raises(ValueError, match="cut short"):
         Memory.open(folder.path)
-    manifest.write_text(json.dumps({"format_version": 2}))
+    manifest.write_text(json.dumps({"format_version": 99}))
     with pytest.raises(OSError, match="upgrade"):
         Memory.open(folder.path)
     manifest.write_text("{")

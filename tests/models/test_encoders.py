@@ -7,7 +7,7 @@ from PIL import Image
 
 from mapapsp_core.data.manifests import EncoderSpec
 from mapapsp_core.devices import resolve_device
-from tests.support import need
+from tests.support import need, unavailable
 
 encoders = need("mapapsp_core.models.encoders")
 torch = need("torch")
@@ -45,6 +45,20 @@ def test_wide_images_are_squashed_and_not_cropped(siglip):
 
 def test_cut_texts_are_reported_at_the_checkpoints_length(siglip):
     assert siglip.truncated(["dog " * 63, "dog " * 64]) == [False, True]  # and one end token
+
+
+def test_siglip_through_open_clip_gives_transformers_vectors(siglip, sample, tmp_path):
+    download = need("huggingface_hub").hf_hub_download
+    names = ["open_clip_model.safetensors", "open_clip_config.json", "tokenizer.json"]
+    try:
+        for name in [*names, "tokenizer_config.json", "special_tokens_map.json"]:
+            (tmp_path / name).symlink_to(download("timm/ViT-B-16-SigLIP", name))
+    except OSError as error:
+        unavailable(f"open_clip's SigLIP could not be downloaded: {error}")
+    other = encoders.load_encoder(sample.encoder(f"local-dir:{tmp_path}"), "cpu")
+    texts, images = ["a red square", "Two dogs in the snow."], [striped("red"), striped("blue")]
+    assert np.vecdot(other.embed_texts(texts), siglip.embed_texts(texts)).min() > 0.999
+    assert np.vecdot(other.embed_images(images), siglip.embed_images(images)).min() > 0.999
 
 
 def open_clip_spec(model, **fields):

@@ -7,7 +7,7 @@ import json
 import numpy as np
 from scipy.io import savemat
 
-from mapapsp_core.data.readers.medical import FINDINGS
+from mapapsp_core.data.readers.medical import FINDINGS, OTHER_FINDINGS
 from tests.miniature import write, write_image
 
 THINGS = ["dog", "bus", "cat", "hat", "kite"]
@@ -121,7 +121,8 @@ def foil(folder, images):
 
 
 def _findings(n):
-    return {name.title(): "1.0" if label == n % 5 else "" for label, name in enumerate(FINDINGS)}
+    own = {name.title(): "1.0" if label == n % 5 else "" for label, name in enumerate(FINDINGS)}
+    return own | dict.fromkeys(OTHER_FINDINGS, "0.0" if n % 2 else "")
 
 
 def chexpert(folder):

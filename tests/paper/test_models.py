@@ -35,6 +35,13 @@ def test_a_vlm_answers_as_if_each_question_came_alone(tiny, name):
         assert written[row] == best.strip()
 
 
+@pytest.mark.parametrize("name", ["qwen_2_5_vl_7b", "qwen_2_5_vl_72b"])
+def test_qwen_reads_a_large_image_in_576_tokens(tiny, name):
+    processor = Zoo("cpu").get(tiny.model(name)).processor
+    ids = processor(text="<image>", images=[noise(1400, 1400)])["input_ids"][0]
+    assert ids.count(processor.image_token_id) == 576
+
+
 @pytest.mark.parametrize("name", ["qwen_2_5_3b", "phi_3_5", "llama_3_8b", "flan_t5_xl"])
 def test_a_language_model_ignores_its_batch(tiny, name):
     model = Zoo("cpu").get(tiny.model(name))

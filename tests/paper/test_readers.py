@@ -72,6 +72,15 @@ def test_chexpert_is_tested_on_glorias_list_when_it_is_there(tmp_path):
     assert len({picture.group for picture in data.pictures}) == len(data.pictures) == 20
 
 
+@pytest.mark.parametrize("mark", ["1.0", "-1.0"])
+def test_a_draw_takes_no_image_with_a_finding_outside_the_five(tmp_path, mark):
+    rows = chexpert(tmp_path)
+    rows[7]["Support Devices"] = mark
+    write_csv(next(tmp_path.glob("*/train.csv")), rows)
+    groups = {picture.group for picture in medical.read_chexpert(tmp_path, 1, 4000, 0).pictures}
+    assert (len(groups), "chexpert/patient00007" in groups) == (19, False)
+
+
 def test_chexpert_is_present_in_either_layout_and_only_with_its_images(mapapsp, tmp_path):
     def status():
         options = "--profile", "paper", "--only", "chexpert", "--data", tmp_path

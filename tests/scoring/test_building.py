@@ -1,4 +1,5 @@
 import json
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from tests.support import need
 
 CAPTIONS = ["a dog, running", "a café"]
 FILES = {
-    "lines.txt": "a dog, running\r\n\r\na café".encode("cp1252"),
+    "lines.txt": "a dog, running\r\n\r\na café".encode(),
     "wide.txt": "\n".join(CAPTIONS).encode("utf-16"),
     "table.txt": pd.DataFrame({"id": [1, 2], "Caption": CAPTIONS}).to_csv().encode("utf-8-sig"),
     "one_column.csv": "caption\na dog, running\na café".encode(),
@@ -51,7 +52,7 @@ def test_bad_rows_and_cut_captions_are_counted(photos, mapapsp, caplog):
     assert all(text in caplog.text for text in ("line 3: no image", "line 4: the caption"))
 
 
-def test_labelled_images_sway_the_class_score(photos, caplog):
+def test_labelled_images_sway_the_class_score(photos):
     datasets = need("datasets")
     rows = datasets.Dataset.from_dict(
         {"image": ["photos/a.png", "photos/Café.png"], "label": [0, 1]}
@@ -64,11 +65,10 @@ def test_labelled_images_sway_the_class_score(photos, caplog):
         [{"image": "photos/a.png", "prediction": "dog"}]
     )
     assert found["prediction"]["memory_term"] < 0 == found["negatives"][0]["memory_term"]
-    assert not caplog.text
-    Scorer(memory, classes=["cat", "dog"], prompt="{}").score(
-        [{"image": "photos/a.png", "prediction": "dog"}]
-    )
-    assert "images of 0 of the 2 classes" in caplog.text
+    with pytest.raises(ValueError, match="none under a sentence such as 'cat'"):
+        Scorer(memory, classes=["cat", "dog"], prompt="{}").score(
+            [{"image": "photos/a.png", "prediction": "dog"}]
+        )
 
 
 def test_an_interrupted_stream_resumes_with_nothing_repeated(photos, hashed, monkeypatch):
@@ -84,7 +84,9 @@ def test_an_interrupted_stream_resumes_with_nothing_repeated(photos, hashed, mon
     monkeypatch.setattr(hashed, "embed_texts", failing)
     with pytest.raises(KeyboardInterrupt):
         build_memory(iter(texts), "new", device="cpu")
-    assert captions("new") == texts[:100]
+    for use in (partial(Memory.open, "new"), partial(build_memory, ["b"], "new", append=True)):
+        with pytest.raises(ValueError, match="new is unfinished"):
+            use()
     monkeypatch.setattr(hashed, "embed_texts", embed)
     build_memory(iter(texts), "new", device="cpu")
     assert (captions("new"), len(hashed.seen)) == (texts, 250)
@@ -131,19 +133,46 @@ def test_flickr8ks_token_file(build):
     assert build("in.txt", tokens, "--columns", "image,caption") == ["a cat", "a cup"]
 
 
-def test_two_stray_quotes_merge_no_rows_unsaid(build, caplog):
+def test_two_stray_quotes_merge_no_rows_unsaid(build):
     lines = ['"the best cat', "a cup", 'a rocket, height 12"', "a saucer"]
     table = "\n".join(["id\tcaption", *(f"{n}\t{line}" for n, line in enumerate(lines))])
     assert build("in.tsv", table) == lines
-    build("in.csv", table.replace("\t", ","), "--append")
-    assert "lines 2 to 4" in caplog.text
+    assert "lines 2 to 4 look like rows" in build("in.csv", table.replace("\t", ","), "--append")
+    prose = 'id,caption\n1,"A cat.\nHowever, it sleeps."'
+    assert build("in.csv", prose, "--append")[-1] == "A cat. However, it sleeps."
 
 
-def test_an_encoding_that_is_not_unicode_is_reported_and_can_be_given(build, caplog):
-    assert build("in.csv", "caption\nсобака".encode("cp1251"), "--encoding", "cp1251") == ["собака"]  # noqa: RUF001
-    assert not caplog.text
-    said = build("in.csv", "caption\na café\na na".encode() + b"\xefve drawing", "--append")
-    assert said[1] == "a café" or ("Windows-1252" in caplog.text and "--encoding" in caplog.text)
+def test_an_encoding_that_is_not_unicode_must_be_given(build):
+    content = ("caption\n" + "a dog\n" * 5000 + "собака").encode("cp1251")
+    assert all(part in build("in.csv", content) for part in ("line 5002 is not", "--encoding"))
+    assert build("in.csv", content, "--encoding", "cp1251")[-1] == "собака"
+
+
+def test_a_file_that_grew_adds_only_its_new_rows(build):
+    build("in.txt", "a\nb\nb")
+    assert build("in.txt", "c\na\nb\nb\nb", "--append") == ["a", "b", "b", "c", "b"]
+
+
+def test_a_new_image_under_an_old_name_is_a_new_row(photos, build):
+    for source in ("photos/a.png", "photos/Café.png"):
+        (photos / "1.png").write_bytes((photos / source).read_bytes())
+        found = build("in.csv", "image,label\n1.png,cat", "--append")
+    assert found == ["a photo of a cat."] * 2
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [
+        (["train/cat/1.png", "val/cat/2.png"], "splits, and not classes"),
+        (["train/1.png", "bus/2.png"], "Found 2 classes: bus, train"),
+        (["things/1.png", "things/1.txt"], "1.txt lies beside 1.png"),
+        (["n02123045/1.png", "n04008634/2.png"], "codes, such as n02123045"),
+    ],
+)
+def test_folders_that_are_no_classes_are_refused(photos, mapapsp, names, message):
+    for path in (photos / "set" / name for name in names):
+        write_image(path) if path.suffix == ".png" else write(path, "a caption")
+    assert message in mapapsp("memory", "build", "set", "--out", "new").output
 
 
 def test_class_numbers_get_their_names_or_are_refused(build):
@@ -159,8 +188,11 @@ def test_class_numbers_get_their_names_or_are_refused(build):
 def test_a_folder_of_class_folders(photos, mapapsp):
     for name in ("big_dog/1.png", "cat/more/2.PNG", "cat/._2.png", ".cache/3.png"):
         write_image(photos / "train" / name)
+    for name in ("__MACOSX/cat/4.png", "cat/.ipynb_checkpoints/2-checkpoint.png"):
+        write_image(photos / "train" / name)
     write(photos / "train/cat/notes.txt", "mine")
-    assert "2 captions and 2 images" in mapapsp("memory", "build", "train", "--out", "new").output
+    said = mapapsp("memory", "build", "train", "--out", "new").output
+    assert all(part in said for part in ("2 classes: big_dog, cat", "2 captions and 2 images"))
     assert captions("new") == ["a photo of a big dog.", "a photo of a cat."]
 
 
@@ -180,9 +212,3 @@ def test_shards_that_lost_their_manifest_are_not_overwritten(photos):
     (photos / "memory/memory.json").unlink()
     with pytest.raises(ValueError, match="not a memory"):
         build_memory(CAPTIONS, "memory")
-
-
-def test_a_build_that_the_last_release_began_is_ours(photos):
-    (photos / "old/.work/cache" / ("0a" * 12) / "locks").mkdir(parents=True)
-    write(photos / "old/.lock", "")
-    assert len(build_memory(CAPTIONS, "old")) == 2

@@ -2,6 +2,7 @@
 
 import json
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -16,7 +17,7 @@ from mapapsp_core.method.vectors import unit
 from mapapsp_core.study.results import load_results
 from tests.miniature import write, write_image
 from tests.scoring.conftest import block
-from tests.support import need, need_program, run_cells
+from tests.support import ROOT, need, need_program, run_cells
 
 PAGE = "book/your_model.md"
 REFERENCES = {
@@ -55,24 +56,23 @@ def java():
     need("pycocoevalcap"), need_program("java")
 
 
-def test_the_classifiers_walk_through(photos, paste, hashed):
+def test_the_classifiers_walk_through(photos, paste, hashed, monkeypatch):
     def by_pixels(images):  # so that digits of one class lie close together
         vectors = np.array([np.asarray(i.resize((8, 8)))[..., 0].ravel() for i in images], "f4")
         return unit(np.pad(vectors - 180, [(0, 0), (16, 0)]), "")
 
     embed, hashed.embed_images = hashed.embed_texts, by_pixels
     hashed.embed_texts = lambda texts: np.pad(embed(texts), [(0, 0), (0, 64)])
-    for file in (photos / "memory").iterdir():
-        file.unlink()
-    exec(block(PAGE, "python", "load_digits"), {})
+    runpy.run_path(ROOT / "examples/digits.py")
+    monkeypatch.chdir("digits")
     paste("memory build train --out memory")
     scored = pd.read_csv("scored.csv")
-    wrong = scored["image"].str.split("/").str[0] != scored["prediction"]
+    wrong = scored["image"].str.split("/").str[1] != scored["prediction"]
     assert (scored["loss"].tolist(), 0 < wrong.sum() < 100) == (wrong.tolist(), True)
-    scored[["image", "prediction"]].assign(image="val/" + scored["image"]).to_csv("new.csv")
-    paste("new.csv --classes")
+    scored[["image", "prediction"]].to_csv("new.csv")
+    paste("new.csv --threshold")
     accepted = pd.read_csv("decisions.csv")["accept"]
-    shares, report = accepted.groupby(scored["label"]).mean(), Report(photos / "report.html")
+    shares, report = accepted.groupby(scored["label"]).mean(), Report(photos / "digits/report.html")
     assert f"The certified threshold accepts {accepted.mean():.0%} of the 200 rows" in report.text
     assert f"coverage runs from {shares.min():.0%} to {shares.max():.0%}" in report.text
     assert scored[wrong].sort_values("score")["reason"].iloc[-1] in report.text
@@ -81,12 +81,16 @@ def test_the_classifiers_walk_through(photos, paste, hashed):
 
 def test_the_captioners_walk_through(photos, paste, hashed, java):
     hashed._embed = lambda contents: np.full((len(contents), 768), 768**-0.5, "f4")
-    said = {n: f"thing{n} stands by place{n}" for n in range(1, 41)}
+    said = {n: f"thing{n} stands by place{n}" for n in range(1, 101)}
     for n in said:
         write_image(photos / f"val2017/picture {n}.jpg")
     annotations = {
         "images": [{"id": n, "file_name": f"picture {n}.jpg"} for n in said],
-        "annotations": [{"image_id": n, "caption": text} for n, text in said.items()],
+        "annotations": [
+            {"image_id": n, "caption": text + end}
+            for n, text in said.items()
+            for end in ("", " now", " too", " there")
+        ],
     }
     write(photos / "annotations/captions_val2017.json", annotations)
     results = [{"image_id": n, "caption": text} for n, text in (said | {7: "nothing"}).items()]
@@ -97,7 +101,7 @@ def test_the_captioners_walk_through(photos, paste, hashed, java):
     assert "wrong (CIDEr 0.00). A reference: thing7 stands by place7" in text
     assert "could not be opened" not in text
     write(photos / "new.csv", "image,prediction\nphotos/a.png,a dog")
-    paste("new.csv --memory flickr8k")
+    paste("new.csv --threshold")
     assert pd.read_csv("decisions.csv")["accept"].tolist() == [True]
 
 
@@ -198,11 +202,13 @@ def test_the_notebook_checks_its_columns_first_and_saves_each_row(photos, hashed
 
 def test_the_notebook_takes_reference_columns_and_a_memory(photos, java, monkeypatch):
     negatives = need("mapapsp_core.method.negatives")
-    monkeypatch.setattr(negatives, "hard_negatives", lambda texts: [["a fox"] for _ in texts])
+    monkeypatch.setattr(
+        negatives, "hard_negatives", lambda texts, *_, **how: [["a fox"] for _ in texts]
+    )
     rows = [
         {"image": i, "prediction": "a dog runs", "references": r} for i, r in REFERENCES.items()
     ]
     file = write(photos / "photos/mine.json", rows)
-    run_cells("own_model", predictions=file, own_memory="memory", results=photos, resamples=100)
+    run_cells("own_model", predictions=file, own_memory="memory", results=photos, beta=2)
     saved = pd.read_csv("own_model_rows.csv")
     assert (saved["loss"].tolist(), saved["Fused"].notna().all()) == ([0, 1], True)

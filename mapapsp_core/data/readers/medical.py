@@ -11,6 +11,11 @@ from mapapsp_core.files import digest
 
 # The five findings of the 5x200 benchmarks.
 FINDINGS = ["atelectasis", "cardiomegaly", "consolidation", "edema", "pleural effusion"]
+# GLoRIA, which made the first of them, also requires these to be absent.
+OTHER_FINDINGS = (
+    *("Enlarged Cardiomediastinum", "Lung Lesion", "Lung Opacity", "Pneumonia", "Pneumothorax"),
+    *("Pleural Other", "Fracture", "Support Devices"),
+)
 _FRONTAL = ("PA", "AP")  # how the names of frontal views start
 
 
@@ -124,7 +129,8 @@ def read_rsna_pneumonia(folder: Path) -> Dataset:
 def _only_finding(row: dict[str, str]) -> int | None:
     """The one finding of the five that is present, if no other is present or uncertain."""
     marks = [float(row[finding.title()] or 0) for finding in FINDINGS]
-    return marks.index(1) if sorted(marks) == [0, 0, 0, 0, 1] else None
+    has_others = any(float(row[finding] or 0) for finding in OTHER_FINDINGS)
+    return marks.index(1) if sorted(marks) == [0, 0, 0, 0, 1] and not has_others else None
 
 
 def _in_seeded_order(pictures: Iterable[Picture], seed: int) -> list[Picture]:
