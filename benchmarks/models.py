@@ -14,7 +14,7 @@ from benchmarks import vectors
 from benchmarks.measure import Result, race, timed
 from mapapsp_core import Memory, Scorer
 from mapapsp_core.data.images import open_image
-from mapapsp_core.models.encoders import load_encoder
+from mapapsp_core.extract.models.encoders import load_encoder
 
 _PHOTOGRAPHS = Path(str(resources.files("skimage") / "data"))
 _THINGS = ("astronaut.png", "camera.png", "chelsea.png", "coffee.png", "coins.png", "rocket.jpg")

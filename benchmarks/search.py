@@ -12,7 +12,6 @@ from benchmarks.measure import Result, alone, race, timed
 from mapapsp_core import Memory, aurc, benchmark, scores
 from mapapsp_core.method.compressed import PROBED_SHARE
 from mapapsp_core.method.memory_folder import MemoryFolder
-from mapapsp_core.method.shards import widened
 from mapapsp_core.method.vectors import Vectors
 
 K, PEER = 15, "faiss `IndexFlatIP`, search alone"
@@ -69,7 +68,7 @@ def largest(scratch: Path) -> Iterator[Result]:
 def _against_flat(folder: MemoryFolder) -> Iterator[Result]:
     queries, flat = vectors.queries(), faiss.IndexFlatIP(folder.dimension)
     for _, shard in folder.vectors("texts").shards():
-        flat.add(widened(shard))
+        flat.add(shard.astype(np.float32, copy=False))
     memories = [Memory.open(folder.path, backend=backend) for backend in ("numpy", "auto")]
     exact, rough = (partial(m.proxy, queries, K, encoder=m.encoder) for m in memories)
     rough()  # reads the index

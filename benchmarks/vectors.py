@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from mapapsp_core import benchmark
-from mapapsp_core.features.store import Entry
+from mapapsp_core.abstain.building import SHARD_ROWS
+from mapapsp_core.abstain.memories import SNAPSHOT_MEMORIES
 from mapapsp_core.method.memory_folder import MANIFEST, MemoryFolder
 from mapapsp_core.method.vectors import Vectors
-from mapapsp_core.scoring.building import SHARD_ROWS
-from mapapsp_core.scoring.memories import SNAPSHOT_MEMORIES
+from mapapsp_core.store.folder import Entry
 from mapapsp_core.study.settings import Settings
 from mapapsp_core.study.workspace import Workspace
 

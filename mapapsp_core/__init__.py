@@ -20,8 +20,8 @@ from mapapsp_core.selective.curves import (
 from mapapsp_core.selective.guarantee import Guarantee, calibrate
 
 if TYPE_CHECKING:
-    from mapapsp_core.scoring.building import build_memory
-    from mapapsp_core.scoring.scorer import Scorer
+    from mapapsp_core.abstain.building import build_memory
+    from mapapsp_core.abstain.scorer import Scorer
     from mapapsp_core.study.benchmarks import Benchmark, benchmark
     from mapapsp_core.study.compare import compare
     from mapapsp_core.study.comparison import Comparison
@@ -56,9 +56,9 @@ __all__ = [
 _ON_FIRST_USE = {
     "Benchmark": "study.benchmarks",
     "Comparison": "study.comparison",
-    "Scorer": "scoring.scorer",
+    "Scorer": "abstain.scorer",
     "benchmark": "study.benchmarks",
-    "build_memory": "scoring.building",
+    "build_memory": "abstain.building",
     "compare": "study.compare",
 }
 

@@ -6,7 +6,7 @@ from click.testing import CliRunner
 from hypothesis import settings
 
 from mapapsp_core.cli.main import main
-from mapapsp_core.data.manifests import load_profile
+from mapapsp_core.store.manifests import load_profile
 from mapapsp_core.study.settings import Settings
 from mapapsp_core.study.workspace import Workspace
 from tests import miniature
@@ -36,7 +36,7 @@ def snapshot():
 
 @pytest.fixture(scope="session")
 def siglip(sample):
-    encoders = need("mapapsp_core.models.encoders")
+    encoders = need("mapapsp_core.extract.models.encoders")
     try:
         return encoders.load_encoder(sample.encoder(), "cpu")
     except OSError as error:
@@ -47,7 +47,9 @@ def siglip(sample):
 def hashed(monkeypatch):
     """Every encoder is this one `HashEncoder`."""
     encoder = miniature.HashEncoder()
-    monkeypatch.setattr(need("mapapsp_core.models.encoders"), "load_encoder", lambda *_: encoder)
+    monkeypatch.setattr(
+        need("mapapsp_core.extract.models.encoders"), "load_encoder", lambda *_: encoder
+    )
     return encoder
 
 

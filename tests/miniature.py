@@ -9,13 +9,13 @@ from unittest.mock import patch
 import numpy as np
 from PIL import Image
 
-from mapapsp_core.data.manifests import load_profile
-from mapapsp_core.features.catalogue import open_catalogue
-from mapapsp_core.features.job import FeatureJob
-from mapapsp_core.features.plans import plan_tables
-from mapapsp_core.features.store import Store
-from mapapsp_core.features.stream import Stream
-from mapapsp_core.features.survey import survey_data
+from mapapsp_core.extract.catalogue import open_catalogue
+from mapapsp_core.extract.job import FeatureJob
+from mapapsp_core.extract.plans import plan_tables
+from mapapsp_core.extract.stream import Stream
+from mapapsp_core.extract.survey import survey_data
+from mapapsp_core.store.folder import Store
+from mapapsp_core.store.manifests import load_profile
 from mapapsp_core.study.settings import Settings
 from mapapsp_core.study.sizes import score_items
 from mapapsp_core.study.workspace import Workspace
@@ -105,7 +105,7 @@ def fill_store(profile_path, encoder, only=None, spec=None):
     return store
 
 
-@patch("mapapsp_core.features.stream._BATCHES_IN_A_SEGMENT", 8)
+@patch("mapapsp_core.extract.stream._BATCHES_IN_A_SEGMENT", 8)
 def stream(profile_path, encoder):
     """Search the large memory behind `cc3m`, in segments of 128 captions."""
     work, data = Workspace(Settings(profile=str(profile_path))), Path(profile_path).parent / "data"

@@ -34,7 +34,7 @@ def need_program(name):
 
 
 def need_negatives():
-    negatives = need("mapapsp_core.method.negatives")
+    negatives = need("mapapsp_core.extract.negatives")
     try:
         negatives.hard_negatives(["a dog"])
     except OSError as error:

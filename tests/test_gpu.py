@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 
 from mapapsp_core import Memory, compare, scores
-from mapapsp_core.data.manifests import EncoderSpec
-from mapapsp_core.models.zoo import Zoo
+from mapapsp_core.extract.models.zoo import Zoo
+from mapapsp_core.store.manifests import EncoderSpec
 from tests.support import need
 
 torch = need("torch")
@@ -47,7 +47,7 @@ def test_mixed_precision_keeps_the_vectors(tmp_path):
         name="e", title="", library="transformers", model=tiny("siglip_b16", tmp_path)
     )
     on_gpu, on_cpu = (
-        need("mapapsp_core.models.encoders").load_encoder(spec, d) for d in ("auto", "cpu")
+        need("mapapsp_core.extract.models.encoders").load_encoder(spec, d) for d in ("auto", "cpu")
     )
     assert on_gpu.device.type == "cuda"
     assert np.vecdot(on_gpu.embed_images(IMAGES), on_cpu.embed_images(IMAGES)).min() > 0.999
@@ -76,7 +76,10 @@ def test_generative_models_agree(sample, tmp_path, name):
 
 
 def test_really_running_out_of_memory_halves_the_batch():
-    batcher, free = need("mapapsp_core.models.pretrained").Batcher(8), torch.cuda.mem_get_info()[0]
+    batcher, free = (
+        need("mapapsp_core.extract.models.pretrained").Batcher(8),
+        torch.cuda.mem_get_info()[0],
+    )
 
     def greedy(batch):
         torch.empty(len(batch) * (free // 3), dtype=torch.uint8, device="cuda")
@@ -86,7 +89,9 @@ def test_really_running_out_of_memory_halves_the_batch():
 
 
 def test_fine_tuning_lowers_its_loss(tmp_path):
-    finetune, encoders = (need(f"mapapsp_core.models.{name}") for name in ("finetune", "encoders"))
+    finetune, encoders = (
+        need(f"mapapsp_core.extract.models.{name}") for name in ("finetune", "encoders")
+    )
     model = tiny("siglip_b16", tmp_path)
     spec = EncoderSpec(name="e", title="", library="transformers", model=model)
     pairs = [(image, [text]) for image, text in zip(IMAGES, TEXTS, strict=False)]

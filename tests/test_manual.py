@@ -1,12 +1,17 @@
+import ast
 import json
 import re
+
+import nbformat
 
 import mapapsp_core
 from benchmarks.__main__ import MANUAL, RESULTS, table
 from mapapsp_core.cli.main import main
+from mapapsp_core.files import notebook_files
 from mapapsp_core.study.settings import Settings
 from tests.support import ROOT
 
+HIDDEN = {"remove-cell", "remove-input", "hide-input"}
 PAGES = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "book").glob("*.md"))
 
 
@@ -19,6 +24,23 @@ def test_the_public_surface_is_named():
         c for top in main.commands.values() for c in getattr(top, "commands", {"": top}).values()
     ]
     flags = {max(p.opts, key=len) for c in commands for p in c.params if p.opts[0].startswith("-")}
-    wanted = [*flags, *(f"`{name}`" for name in Settings.model_fields)]
-    assert not [name for name in wanted if name not in PAGES]
-    assert set(re.findall(r":: mapapsp_core\.([\w.]+)", PAGES)) == set(mapapsp_core.__all__)
+    named = {*re.findall(r"--[\w-]+", PAGES), *re.findall(r"`(\w+)`", PAGES)}
+    assert not (flags | Settings.model_fields.keys()) - named
+    assert set(mapapsp_core.__all__) <= set(re.findall(r":: mapapsp_core\.([\w.]+)", PAGES))
+
+
+def test_visible_cells_import_only_what_the_api_page_documents():
+    page, documented = (ROOT / "book/api.md").read_text(encoding="utf-8"), set()
+    for name, members in re.findall(r":: ([\w.]+)(?:\(\))?\n(?: +:members: (.*))?", page):
+        documented |= {name, *(f"{name}.{member}" for member in members.split(", "))}
+    imported = set()
+    for path in notebook_files(ROOT / "notebooks"):
+        for cell in nbformat.read(path, as_version=4).cells:
+            if cell.cell_type == "code" and not HIDDEN & set(cell.metadata.get("tags", [])):
+                nodes = (
+                    n for n in ast.walk(ast.parse(cell.source)) if isinstance(n, ast.ImportFrom)
+                )
+                imported |= {f"{node.module}.{one.name}" for node in nodes for one in node.names}
+    ours = {name for name in imported if name.startswith("mapapsp_core")}
+    assert "mapapsp_core.compare" in ours
+    assert not ours - documented

@@ -13,10 +13,10 @@ from sklearn.model_selection import GroupKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from mapapsp_core.data.manifests import BaselineSpec, choose
-from mapapsp_core.features.store import NotComputedError, baseline_entry
 from mapapsp_core.method.scores import Contrastive, Floats, Margin, Papsp, Score
 from mapapsp_core.report.labels import method_label
+from mapapsp_core.store.folder import NotComputedError, baseline_entry
+from mapapsp_core.store.manifests import BaselineSpec, choose
 from mapapsp_core.study.benchmarks import About, Benchmark, Informed, load_benchmark
 from mapapsp_core.study.paper import record
 from mapapsp_core.study.workspace import Workspace

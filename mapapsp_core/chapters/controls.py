@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from mapapsp_core.features.store import PROXY_REFERENCES, Entry, NotComputedError
+from mapapsp_core.method.derived import Selection
 from mapapsp_core.method.memory import Memory
-from mapapsp_core.method.scores import USUAL_K, Floats, MaPapsp, Part, cosines
-from mapapsp_core.method.wrappers import Joined
+from mapapsp_core.method.scores import USUAL_K, Floats, MaPapsp, cosines, memory_name
 from mapapsp_core.report.findings import where_better
-from mapapsp_core.report.labels import as_text, column_label
+from mapapsp_core.report.labels import column_label, escape_markdown
 from mapapsp_core.report.pooling import gains
 from mapapsp_core.report.tables import markdown
+from mapapsp_core.store.folder import PROXY_REFERENCES, Entry, NotComputedError
 from mapapsp_core.study.answers import by_image, class_prompts
 from mapapsp_core.study.benchmarks import About, Benchmark, Informed, load_benchmark
 from mapapsp_core.study.results import select, to_frame
@@ -53,8 +53,9 @@ class WithClassNames(Informed):
         if not (others := list(spec.prompts)[1:]):
             raise NotComputedError("the data set has no other class prompt")
         named = np.concatenate([class_prompts(work, spec, p).vectors["vector"] for p in others])
-        generic = benchmark.memory(Part("out_of_domain")).inner
-        memory = Joined([generic, Memory(named, encoder=generic.encoder)])
+        generic = benchmark.items.memory("out_of_domain")
+        memory = Selection.joining([generic, Memory(named, encoder=generic.encoder)])
+        memory.usual_side = "text"
         score = MaPapsp(memory, settings.k_for(spec.task), temperature=settings.temperature)
         return score(benchmark.items.with_memory(memory)), {"entries": len(memory)}
 
@@ -68,12 +69,16 @@ def neighbour_sources(work: Workspace, memory: str) -> pd.DataFrame:
             held = one.memory(memory)
         except NotComputedError:
             continue
-        k = min(USUAL_K[spec.task], len(held))
-        found = held.neighbours(one.items.images, k, encoder=work.encoder.name)
+        k = min(USUAL_K[spec.task], held.size)
+        found = held.memory.neighbours(one.items.images, k, encoder=work.encoder.name)
         shares = held.entries["source"].iloc[found.rows.ravel()].value_counts(normalize=True)
         about = {"dataset": spec.name, "task": spec.task, "case": spec.title, "loss": "none"}
-        about |= {"method": "neighbours", "memory": memory, "sp_vlm": work.encoder.name}
-        counted = {**about, "metric": "share", "entries": held.used.size}
+        about |= {
+            "method": "neighbours",
+            "memory": memory_name(memory),
+            "sp_vlm": work.encoder.name,
+        }
+        counted = {**about, "metric": "share", "entries": held.size}
         rows += [counted | {"source": source, "value": share} for source, share in shares.items()]
     return to_frame(rows)
 
@@ -102,5 +107,5 @@ def source_table(shares: pd.DataFrame, work: Workspace) -> str:
     for case, own in shares.groupby("case", sort=False):
         each = zip(own["source"], own["value"], strict=True)
         sources = (f"{column_label(work.profile, name)} {share:.0%}" for name, share in each)
-        rows.append([as_text(str(case)), as_text(", ".join(sources))])
+        rows.append([escape_markdown(str(case)), escape_markdown(", ".join(sources))])
     return markdown(rows, ["Images of", "Their neighbours come from"])

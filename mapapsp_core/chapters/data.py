@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from mapapsp_core import scores
-from mapapsp_core.data.manifests import DatasetSpec
-from mapapsp_core.features.snapshot import table_files
-from mapapsp_core.features.store import large_entry
-from mapapsp_core.features.tables import read_table
-from mapapsp_core.report.labels import as_text, column_label
+from mapapsp_core.report.labels import column_label, escape_markdown
+from mapapsp_core.store.folder import large_entry
+from mapapsp_core.store.manifests import DatasetSpec
+from mapapsp_core.store.snapshot import table_files
+from mapapsp_core.store.tables import read_table
 from mapapsp_core.study.compare import compare
 from mapapsp_core.study.paper import papers_encoders
 from mapapsp_core.study.results import load_results, save_results, select, to_frame
@@ -101,5 +101,5 @@ def shift_in_words(work: Workspace) -> str:
     return (
         f"Over the {len(shift)} AURC values of Table 2 at the default settings, the snapshot "
         f"differs from the 16-bit store by {size.median():.4f} at the median and by "
-        f"**{size.max():.4f}** at most ({as_text(where)})."
+        f"**{size.max():.4f}** at most ({escape_markdown(where)})."
     )

@@ -8,7 +8,7 @@ import pandas as pd
 from mapapsp_core.method.scores import AnyScore
 from mapapsp_core.report.findings import NOTHING, by_task
 from mapapsp_core.report.html import HtmlTable
-from mapapsp_core.report.labels import as_text, dataset_titles, encoder_title, listing, percent
+from mapapsp_core.report.labels import encoder_title, escape_markdown, listing, percent
 from mapapsp_core.report.pooling import gains, measured, pooled_by
 from mapapsp_core.study.benchmarks import Benchmark
 from mapapsp_core.study.compare import compare
@@ -40,7 +40,7 @@ def shared_summary(frame: pd.DataFrame) -> str:
     """Markdown: the data sets that every encoder has, and each encoder's gains on them."""
     if (shared := shared_cells(frame)).empty:
         return NOTHING
-    titles = as_text(listing(dataset_titles(shared["case"]).unique()))
+    titles = escape_markdown(listing(shared["title"].unique()))
     return f"The shared data sets are {titles}.\n\n{by_task(shared)}"
 
 

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from mapapsp_core.features.store import Entry, NotComputedError
 from mapapsp_core.method.scores import AnyScore, Score
 from mapapsp_core.method.vectors import Vectors, unit
+from mapapsp_core.store.folder import Entry, NotComputedError
 from mapapsp_core.study.benchmarks import About, Benchmark, Informed, load_benchmark
 from mapapsp_core.study.workspace import Workspace
 
@@ -78,14 +78,16 @@ def _tuned_workspace(benchmark: Benchmark) -> tuple[Workspace, tuple[str, ...]]:
 
 def _with_head(benchmark: Benchmark) -> Workspace:
     """Each memory image learns to pick its class's prompt, or its first caption."""
-    source = benchmark.memory("in_domain").small
+    source = benchmark.memory("in_domain")
     if not source.memory.has_images:
         raise NotComputedError("tuning needs images, and the in-domain memory has none")
     texts, images = source.memory.pairs()
     is_first = ~source.with_images().entries["image_id"].duplicated()
     rows = np.flatnonzero(is_first)[:_MOST_IMAGES]
     labels = source.with_images().entries["label"].to_numpy()[rows]
-    targets = pd.factorize(labels)[0] if source.side == "image" else np.arange(len(rows))
+    targets = (
+        pd.factorize(labels)[0] if source.memory.usual_side == "image" else np.arange(len(rows))
+    )
     distinct = texts[rows[np.unique(targets, return_index=True)[1]]]
     head = fit_head(images[rows], distinct, targets, benchmark.work.settings.ridge)
     return benchmark.work.with_images(lambda own: unit(own + own @ head, "tuned images"))

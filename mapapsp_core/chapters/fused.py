@@ -8,17 +8,17 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from mapapsp_core.features.runs import prototype_cosines
-from mapapsp_core.features.store import consensus_entry, prototypes_entry
 from mapapsp_core.method.classes import labelled_images
+from mapapsp_core.method.few_shot import prototype_cosines
 from mapapsp_core.method.fused import Fused
 from mapapsp_core.method.items import Items
 from mapapsp_core.method.scores import Contrastive, Floats, Papsp
 from mapapsp_core.report.findings import NOTHING, pooled_cell
-from mapapsp_core.report.labels import as_text, listing, percent, span
+from mapapsp_core.report.labels import escape_markdown, percent
 from mapapsp_core.report.pooling import gains, pooled_by
 from mapapsp_core.report.tables import markdown
 from mapapsp_core.selective.bootstrap import Estimate, weighted_sum
+from mapapsp_core.store.folder import consensus_entry, prototypes_entry
 from mapapsp_core.study.benchmarks import About, Benchmark, Informed, load_benchmark
 from mapapsp_core.study.comparison import Comparison
 from mapapsp_core.study.results import estimated, select, to_frame
@@ -97,7 +97,7 @@ def error_table(table: pd.DataFrame) -> str:
     finding = f"**With the fused sum, the mean error rate goes from {before:.0%} to {after:.0%}.**"
     rows = pd.concat([rows.assign(method="No memory", value=rows["error_rate"]), rows])
     wide = rows.pivot_table("value", "method", "case", sort=False).map("{:.1%}".format)
-    cells = wide.reset_index().map(as_text).to_numpy().tolist()
+    cells = wide.reset_index().map(escape_markdown).to_numpy().tolist()
     return f"{finding}\n\n{markdown(cells, ['Errors', *wide])}"
 
 
@@ -124,7 +124,7 @@ def harms(rows: pd.DataFrame) -> str:
     worse = rows[rows["ci_high"] < 0].sort_values("value").to_dict("records")
     found = f"That table pools {len(rows)} gains. A 95% interval shows harm in {len(worse)}."
     worst = (f"{row['method']}, on {row['case']}: {percent(row['value'])}" for row in worse)
-    return f"{found} The worst is {as_text(next(worst))}." if worse else found
+    return f"{found} The worst is {escape_markdown(next(worst))}." if worse else found
 
 
 def choices(table: pd.DataFrame) -> str:
@@ -168,22 +168,6 @@ def advice(table: pd.DataFrame) -> str:
     return " ".join(sentence for sentence, measured in said.items() if measured) or NOTHING
 
 
-def headline(table: pd.DataFrame) -> str:
-    """The fused score's gain in each task, and what that gain is owed to."""
-    if not (found := _by_task(table, "fused", "gain_over_plain")):
-        return NOTHING
-    each = listing(f"{_gain(own)} in {task}" for task, own in found.items())
-    rival = _by_task(table, "fused", "gain_over_rival").get("classification")
-    fair = f" Over the best rival with the same images, it gains {_gain(rival)}." if rival else ""
-    return (
-        f"With in-domain memories, the fused score's gain over the better score with no memory is "
-        f"{each}, with 95% intervals. In classification it fits the classifier of "
-        "[Wang et al. (2024)](https://arxiv.org/abs/2402.04087) to labelled images, which that "
-        f"baseline lacks.{fair} In matching it adds only a prior on the sentence, which ignores "
-        "the image."
-    )
-
-
 def _helps(pooled: Any) -> bool:
     return bool(pooled and pooled.low > 0)
 
@@ -191,10 +175,6 @@ def _helps(pooled: Any) -> bool:
 def _by_task(table: pd.DataFrame, kind: str, metric: str) -> dict[str, Any]:
     rows = select(gains(table), kind=kind, metric=metric, memory="in_domain")
     return {str(row.task): row for row in pooled_by(rows, ["task"]).itertuples() if row.task}
-
-
-def _gain(pooled: Any) -> str:
-    return f"{percent(pooled.gain)} ({span(pooled.low, pooled.high)})"
 
 
 def _log(area: Estimate) -> Estimate:

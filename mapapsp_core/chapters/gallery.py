@@ -14,14 +14,13 @@ from IPython.display import HTML
 
 from mapapsp_core.data.images import open_image
 from mapapsp_core.data.loading import load_dataset
-from mapapsp_core.data.manifests import DatasetSpec, choose
 from mapapsp_core.data.readers.gallery import gallery_captions
-from mapapsp_core.features.plans import Source
-from mapapsp_core.features.store import Entry, NotComputedError, rewritten_entry
 from mapapsp_core.method.items import Items
 from mapapsp_core.method.memory import Memory, proxy_weights
 from mapapsp_core.method.memory_folder import MemoryFolder
-from mapapsp_core.method.scores import Floats, Part
+from mapapsp_core.method.scores import Floats
+from mapapsp_core.store.folder import Entry, NotComputedError, rewritten_entry
+from mapapsp_core.store.manifests import DatasetSpec, choose
 from mapapsp_core.study.benchmarks import Benchmark, benchmark, load_benchmark
 from mapapsp_core.study.memories import is_folder, source_specs
 from mapapsp_core.study.settings import Settings
@@ -128,8 +127,9 @@ def _of_benchmark(work: Workspace, folder: Path) -> Gallery:
     spec = choose(specs, work.settings.dataset, "captioning data set")
     answers, data = load_benchmark(work, spec), load_dataset(work.profile, spec.name, folder)
     ids = answers.rows["image_id"]
-    captions = Source(work.profile, spec, data, {}, work.store).captions_of(answers.predictor)
-    rows = pd.DataFrame({"caption": ids.map(captions), "loss": answers.losses(), "credit": ""})
+    rows = pd.DataFrame(
+        {"caption": answers.items.sentences, "loss": answers.losses(), "credit": ""}
+    )
     rows["path"] = ids.map({picture.id: picture.path for picture in data.pictures})
     references = ids.map({caption.image_id: caption.text for caption in reversed(data.captions)})
     rows["verdict"] = [
@@ -138,7 +138,7 @@ def _of_benchmark(work: Workspace, folder: Path) -> Gallery:
             rows["loss"], answers.rows["cider"], references, strict=True
         )
     ]
-    return _with_memory(answers, rows, work.settings.memory[0], folder)
+    return _with_memory(answers, rows, work.settings.small_memories[0], folder)
 
 
 def _with_memory(answers: Benchmark, rows: pd.DataFrame, name: str, folder: Path) -> Gallery:
@@ -153,7 +153,7 @@ def _with_memory(answers: Benchmark, rows: pd.DataFrame, name: str, folder: Path
         f"This build shows {len(rows):,} captions of {spec.title}, written by {predictor.title} "
         f"and embedded by {work.encoder.title}. It searches {len(words):,} captions in {title}."
     )
-    memory = answers.memory(name if is_folder(name) else Part(name))
+    memory = answers.items.memory(name)
     return Gallery(about, rows, answers.items, memory, words)
 
 

@@ -7,10 +7,10 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from mapapsp_core.data.manifests import choose
-from mapapsp_core.features.store import Entry, NotComputedError
 from mapapsp_core.report import style
-from mapapsp_core.report.labels import as_text, listing
+from mapapsp_core.report.labels import escape_markdown, listing
+from mapapsp_core.store.folder import Entry, NotComputedError
+from mapapsp_core.store.manifests import choose
 from mapapsp_core.study.benchmarks import Benchmark
 from mapapsp_core.study.comparison import Comparison
 from mapapsp_core.study.results import Row, to_frame
@@ -59,8 +59,8 @@ def instability_in_words(table: pd.DataFrame) -> str:
     for case, rows in table.groupby("case", sort=False):
         within, overall = rows["value"]
         lines.append(
-            f"- **On {as_text(str(case))}, differences among one image's captions account for "
-            f"{(within / overall) ** 2:.0%} of the score's variance.** Its standard deviation is "
+            f"- **On {escape_markdown(str(case))}, differences among one image's captions "
+            f"account for {(within / overall) ** 2:.0%} of the score's variance.** Its standard deviation is "
             f"{within:.3f} within an image, and {overall:.3f} over all {rows['n'].max():,} images."
         )
     return "\n".join(lines) or "The store holds no image together with its reference captions."
@@ -127,11 +127,11 @@ def variance_explained(values: np.ndarray, labels: np.ndarray) -> float:
 def class_shares_in_words(table: pd.DataFrame) -> str:
     """Which scores vary less between classes than the first does."""
     shares = table[table["metric"] == "class_share"].set_index("method")["value"]
-    lower = [f"*{as_text(name)}*" for name in shares.index[shares < shares.iloc[0]]]
+    lower = [f"*{escape_markdown(name)}*" for name in shares.index[shares < shares.iloc[0]]]
     return (
         f"**The class explains {shares.iloc[0]:.0%} of the variance for "
-        f"{as_text(shares.index[0])}.** It explains less for {listing(lower) or 'no other score'}: "
-        f"{len(lower)} of the {len(shares) - 1} others."
+        f"{escape_markdown(shares.index[0])}.** It explains less for "
+        f"{listing(lower) or 'no other score'}: {len(lower)} of the {len(shares) - 1} others."
     )
 
 

@@ -13,11 +13,11 @@ import seaborn as sns
 from matplotlib.figure import Figure
 from scipy.stats import binomtest
 
-from mapapsp_core.data.manifests import DatasetSpec
-from mapapsp_core.features.store import NotComputedError
 from mapapsp_core.method.scores import AnyScore
 from mapapsp_core.report import style, tables
-from mapapsp_core.report.labels import as_text
+from mapapsp_core.report.labels import escape_markdown
+from mapapsp_core.store.folder import NotComputedError
+from mapapsp_core.store.manifests import DatasetSpec
 from mapapsp_core.study.benchmarks import Benchmark
 from mapapsp_core.study.compare import compare
 from mapapsp_core.study.comparison import Case
@@ -117,7 +117,7 @@ def in_words(table: pd.DataFrame) -> str:
         clear = (rows["ci_low"] > rows["delta"]).sum()
         verdict = "breaks its promise too often" if clear else "keeps its promise"
         lines.append(
-            f"- **The {as_text(str(rule))} threshold {verdict}.** Its risk is too high in "
+            f"- **The {escape_markdown(str(rule))} threshold {verdict}.** Its risk is too high in "
             f"{rows['value'].min():.0%} to {rows['value'].max():.0%} of the draws, which is "
             f"clearly more than δ = {rows['delta'].max():g} in {clear} of {len(rows)} cases."
         )

@@ -10,7 +10,7 @@ from mapapsp_core.chapters.fused import advice
 from mapapsp_core.chapters.gallery import load_gallery, photograph
 from mapapsp_core.method.scores import MaPapsp
 from mapapsp_core.report.findings import standing, where_better
-from mapapsp_core.report.labels import as_text, encoder_title
+from mapapsp_core.report.labels import encoder_title, escape_markdown
 from mapapsp_core.report.pooling import gains, pooled_by
 from mapapsp_core.study.claims import LEAST_FAIR_SIZE
 from mapapsp_core.study.paper import PAPER_MEMORY_SIZE
@@ -71,13 +71,13 @@ def findings(results: Path, pages: str = "") -> str:
 def first_encoder(table: pd.DataFrame) -> pd.DataFrame:
     """The rows that the answers and the figure rest on, without the encoder in their labels."""
     rows = select(table, sp_vlm=table["sp_vlm"][0])
-    return rows.assign(case=rows["case"].str.partition(", ")[0])
+    return rows.assign(detail="")
 
 
 def by_encoder(table: pd.DataFrame) -> str:
     """Markdown: which encoder the answers are about, and how MA-PAPSP fares with any other."""
     first, others = _split(table)
-    main = as_text(encoder_title(table["sp_vlm"][0]))
+    main = escape_markdown(encoder_title(table["sp_vlm"][0]))
     sentences = [f"Our main encoder, which the figure shows, is {main}."]
     for title, rows in others.items():
         part = ", on fewer items" if rows["n"].sum() < first["n"].sum() else ""
@@ -109,7 +109,7 @@ def _split(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
     rows = select(gains(table), metric="gain", kind="ma_papsp")
     is_first = rows["sp_vlm"] == table["sp_vlm"][0]
     others = rows[~is_first].groupby("sp_vlm", sort=False)
-    return rows[is_first], {as_text(encoder_title(str(name))): own for name, own in others}
+    return rows[is_first], {escape_markdown(encoder_title(str(name))): own for name, own in others}
 
 
 def _standing(rows: pd.DataFrame) -> str:

@@ -9,11 +9,11 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from mapapsp_core.data.manifests import choose
-from mapapsp_core.features.timing import load_timings
 from mapapsp_core.report import style, tables
 from mapapsp_core.report.labels import method_label
 from mapapsp_core.selective.bootstrap import Estimate, percent_gain, resample_counts
+from mapapsp_core.store.manifests import choose
+from mapapsp_core.store.timings import load_timings
 from mapapsp_core.study.comparison import gain_rows
 from mapapsp_core.study.results import Row, estimated, select, to_frame
 from mapapsp_core.study.workspace import Workspace

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from mapapsp_core.report.labels import as_text
+from mapapsp_core.report.labels import escape_markdown
 from mapapsp_core.report.pooling import measured
 from mapapsp_core.report.tables import markdown
 from mapapsp_core.study.benchmarks import load_benchmark
@@ -26,7 +26,7 @@ def accuracy(table: pd.DataFrame) -> str:
     for case, rows in select(table, kind="predictor").groupby("case", sort=False):
         share = rows.set_index("metric")["value"]
         lines.append(
-            f"- **{as_text(str(case))}** ({rows['n'].max():,} images): "
+            f"- **{escape_markdown(str(case))}** ({rows['n'].max():,} images): "
             f"{share['accuracy']:.0%} right. A random guess gets {share['chance']:.0%}, and always "
             f"naming the commonest class gets {share['commonest_class']:.0%}. The predictor gives "
             f"its favourite answer to {share['commonest_answer']:.0%} of the images."
@@ -40,7 +40,7 @@ def error_rates(table: pd.DataFrame) -> str:
     cases = select(table, kind="predictor").drop_duplicates("case")
     rows = [
         [
-            as_text(case),
+            escape_markdown(case),
             *(f"{rates[dataset, loss]:.0%}" for loss in ("zero_one", "cider", "meteor")),
         ]
         for case, dataset in zip(cases["case"], cases["dataset"], strict=True)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mapapsp_core.method.scores import memory_label
-from mapapsp_core.report.html import Cell, HtmlTable, Row
+from mapapsp_core.report.html import Cell, Cells, HtmlTable
 from mapapsp_core.report.labels import minus
 from mapapsp_core.report.pooling import gains, measured
 from mapapsp_core.selective.bootstrap import weighted_sum
@@ -23,7 +23,7 @@ _PAPER_SMALLEST_SHARE = 0.2
 def large_sizes(work: Workspace) -> list[AtSize]:
     """Every size at which the store's large memories were scored."""
     found = []
-    for memory in work.settings.memory:
+    for memory in work.settings.small_memories:
         sizes = {n for spec in work.evaluated for n in stored_sizes(work, spec.name, memory)[1]}
         found += [AtSize(memory, size) for size in sorted(sizes)]
     return found
@@ -49,16 +49,16 @@ def slopes(result: Comparison) -> pd.DataFrame:
 
 def slope_table(table: pd.DataFrame) -> HtmlTable:
     """For each memory and data set, the slope and the size from which MA-PAPSP leads PAPSP."""
-    sections: dict[str, list[Row]] = {}
+    sections: dict[str, list[Cells]] = {}
     for slope in results.select(table, metric="aurc_per_doubling").to_dict("records"):
         same = {name: slope[name] for name in ("case", "kind", "memory")}
         own = results.select(gains(table), metric="gain", **same).sort_values("entries")
-        is_large = own.reindex(columns=["share"])["share"].isna()
+        is_large = own["reach"] == "large"
         own = own[is_large] if is_large.any() else own  # as for the slope
         sizes = own["entries"].to_numpy(int)
         first = overtaking_size(sizes, own["value"].to_numpy())
         interval = minus(f"{slope['ci_low']:+.4f} to {slope['ci_high']:+.4f}")
-        row: Row = [
+        row: Cells = [
             slope["case"],
             f"{sizes[0]:,} to {sizes[-1]:,}",
             Cell(minus(f"{slope['value']:+.4f}"), interval),
@@ -94,7 +94,7 @@ def _sizes(case: Case, memory: str) -> "pd.Series[int]":
     """By score, the rising sizes of a memory: of the large one, if that was measured."""
     rows = [case.rows[name] for name in case.draws]
     swept = [row for row in rows if (row["kind"], row["memory"]) == ("ma_papsp", memory)]
-    large = [row for row in swept if isinstance(case.scores[row["method"]], AtSize)]
+    large = [row for row in swept if row["reach"] == "large"]
     sizes = {row["method"]: row["entries"] for row in large or swept if "entries" in row}
     return pd.Series(sizes, dtype=int).sort_values(kind="stable")
 

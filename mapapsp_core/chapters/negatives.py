@@ -6,11 +6,11 @@ from pathlib import Path
 import pandas as pd
 
 from mapapsp_core.chapters import latency
-from mapapsp_core.data.manifests import NEGATIVE_RULES, choose
-from mapapsp_core.features.store import NotComputedError, rewritten_entry, written_entry
-from mapapsp_core.report.html import HtmlTable, Row
-from mapapsp_core.report.labels import as_text, listing, negatives_label
+from mapapsp_core.report.html import Cells, HtmlTable
+from mapapsp_core.report.labels import escape_markdown, listing, negatives_label
 from mapapsp_core.report.pooling import measured
+from mapapsp_core.store.folder import NotComputedError, rewritten_entry, written_entry
+from mapapsp_core.store.manifests import NEGATIVE_RULES, choose
 from mapapsp_core.study.comparison import Comparison
 from mapapsp_core.study.results import select, to_frame
 from mapapsp_core.study.workspace import Workspace
@@ -55,7 +55,7 @@ def times(table: pd.DataFrame, work: Workspace) -> str:
     """Our time for one caption's negatives, and the paper's."""
     rows = select(table, metric="milliseconds")
     ours = [
-        f"{value:,.0f} ms for *{as_text(title)}*"
+        f"{value:,.0f} ms for *{escape_markdown(title)}*"
         for title, kind in kinds(work).items()
         for value in select(measured(rows), negatives=Path(kind).stem)["value"]
     ]
@@ -63,13 +63,13 @@ def times(table: pd.DataFrame, work: Workspace) -> str:
     printed = f"The paper's times, on a GPU, run from {paper.min():.0f} to {paper.max():.0f} ms."
     if not ours:
         return f"This store has no timings: run `mapapsp latency`. {printed}"
-    where = as_text(measured(rows)["note"].iloc[0].split(",")[0])
+    where = escape_markdown(measured(rows)["note"].iloc[0].split(",")[0])
     return f"Writing one caption's negatives takes {listing(ours)} ({where}). {printed}"
 
 
 def example_table(work: Workspace) -> HtmlTable:
     """Figure E.2: the first captions that our own captioner wrote, each with its negatives."""
-    sections: dict[str, list[Row]] = {}
+    sections: dict[str, list[Cells]] = {}
     for name, dataset in captioners(work).items():
         if sections or not work.profile.dataset(dataset).predictors[name].model:
             continue

@@ -8,14 +8,14 @@ from typing import Any
 
 import pandas as pd
 
-from mapapsp_core.data.user_files import encoded, read_user_table
-from mapapsp_core.data.user_output import write_user_table
-from mapapsp_core.data.user_scores import read_scores
-from mapapsp_core.data.user_table import PREDICTION_COLUMNS
+from mapapsp_core.abstain.files.reading import encoded, read_user_table
+from mapapsp_core.abstain.files.scores import read_scores
+from mapapsp_core.abstain.files.table import PREDICTION_COLUMNS
+from mapapsp_core.abstain.files.writing import write_user_table
+from mapapsp_core.abstain.items import numbered_columns
+from mapapsp_core.abstain.memories import find_encoder
+from mapapsp_core.abstain.scorer import Scorer
 from mapapsp_core.method.scores import AnyScore, Score
-from mapapsp_core.scoring.items import numbered_columns
-from mapapsp_core.scoring.memories import find_encoder
-from mapapsp_core.scoring.scorer import Scorer
 from mapapsp_core.seals import is_sealed
 from mapapsp_core.study.compare import compare, compare_columns
 from mapapsp_core.study.comparison import Comparison

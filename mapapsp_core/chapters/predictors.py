@@ -6,7 +6,7 @@ import pandas as pd
 
 from mapapsp_core.data.readers.common import read_json
 from mapapsp_core.report.findings import NOTHING, by_task
-from mapapsp_core.report.labels import as_text
+from mapapsp_core.report.labels import escape_markdown
 from mapapsp_core.report.pooling import measured
 from mapapsp_core.study.benchmarks import Benchmark
 from mapapsp_core.study.settings import Settings
@@ -31,6 +31,6 @@ def unseen_images(benchmark: Benchmark) -> Benchmark:
 def by_predictor(frame: pd.DataFrame) -> str:
     """Markdown: the gains on each other model's answers. Pooled, one could hide the other."""
     others = measured(frame).query("task != 'captioning' and p_vlm != sp_vlm")
-    titles = others["case"].str.replace(r"^.*?, ", "", regex=True).map(as_text)
+    titles = others["detail"].map(escape_markdown)
     each = others.groupby(titles, sort=False)
     return "\n\n".join(f"**Judging {title}:**\n\n{by_task(own)}" for title, own in each) or NOTHING

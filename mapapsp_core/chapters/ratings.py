@@ -9,7 +9,7 @@ from mapapsp_core.data.loading import load_dataset
 from mapapsp_core.method.scores import Floats
 from mapapsp_core.report import figures, style
 from mapapsp_core.report.findings import NOTHING
-from mapapsp_core.report.labels import as_text, minus
+from mapapsp_core.report.labels import escape_markdown, minus
 from mapapsp_core.selective.bootstrap import Estimate, resample_counts
 from mapapsp_core.study.benchmarks import load_benchmark
 from mapapsp_core.study.comparison import Comparison
@@ -59,7 +59,10 @@ def summary(table: pd.DataFrame) -> str:
         "Worse than": worse,
     }
     names = (
-        rows["method"].map(as_text) + " (" + rows["value"].map("{:+z.1f}%".format).map(minus) + ")"
+        rows["method"].map(escape_markdown)
+        + " ("
+        + rows["value"].map("{:+z.1f}%".format).map(minus)
+        + ")"
     )
     lines = [
         f"- **{word} PAPSP:** {'; '.join(names[own])}." for word, own in groups.items() if own.any()

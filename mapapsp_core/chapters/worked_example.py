@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 
 from mapapsp_core.data.images import open_image
 from mapapsp_core.data.loading import load_dataset
-from mapapsp_core.features.store import Entry, NotComputedError
 from mapapsp_core.report import style, tables
+from mapapsp_core.store.folder import Entry, NotComputedError
 from mapapsp_core.study.workspace import Workspace
 
 

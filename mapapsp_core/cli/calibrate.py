@@ -15,7 +15,7 @@ from mapapsp_core.selective import guarantee
 from mapapsp_core.selective.curves import risk_coverage
 
 if TYPE_CHECKING:
-    from mapapsp_core.data.user_scores import UserScores
+    from mapapsp_core.abstain.files.scores import UserScores
 
 _CHANCE = click.FloatRange(0, 1, min_open=True, max_open=True)
 
@@ -37,8 +37,8 @@ def calibrate(
     risk: float, delta: float, out: list[Path], images: Path | None, as_json: bool, **reading: Any
 ) -> None:
     """Find the most lenient threshold with a guaranteed risk, from a FILE of scores and losses."""
-    from mapapsp_core.data.user_scores import read_scores
-    from mapapsp_core.scoring.thresholds import SavedThreshold, is_threshold
+    from mapapsp_core.abstain.files.scores import read_scores
+    from mapapsp_core.abstain.thresholds import SavedThreshold, is_threshold
 
     if len(reading["score"]) > 1:
         raise click.UsageError("a threshold is for one --score: `evaluate` compares several")
@@ -60,7 +60,7 @@ def calibrate(
     text = SavedThreshold.of(found, **about).as_json()
     click.echo(text if as_json else "\n\n".join(words))
     for path in reports:
-        from mapapsp_core.study.user_report import write_report
+        from mapapsp_core.abstain.report import write_report
 
         write_report(path, rows, compared(rows), images, found, words)
     for path in (path for path in out if path not in reports):

@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from mapapsp_core.cli import options
-from mapapsp_core.data.downloads import Piece, pieces
 from mapapsp_core.data.loading import load_dataset
-from mapapsp_core.data.manifests import DatasetSpec, Profile, load_profile
+from mapapsp_core.extract.downloads import Piece, pieces
+from mapapsp_core.store.manifests import DatasetSpec, Profile, load_profile
 
 _folder = click.option(
     "--data",

@@ -12,7 +12,7 @@ from mapapsp_core.selective import curves
 from mapapsp_core.selective.bootstrap import METRICS, bootstrap_areas
 
 if TYPE_CHECKING:
-    from mapapsp_core.data.user_scores import UserScores
+    from mapapsp_core.abstain.files.scores import UserScores
     from mapapsp_core.study.comparison import Comparison
 
 REPORT_ENDINGS = (".html", ".htm")
@@ -55,7 +55,7 @@ def evaluate(
     **reading: Any,
 ) -> None:
     """AURC, AUGRC and more from a FILE of scores and losses. Repeat --score to compare several."""
-    from mapapsp_core.data.user_scores import read_scores
+    from mapapsp_core.abstain.files.scores import read_scores
 
     if out:
         options.check_output(out, reading["file"], endings=REPORT_ENDINGS)
@@ -92,7 +92,7 @@ def evaluate(
     else:
         click.echo(json.dumps(report, indent=2) if as_json else _as_text(report))
     if result and out:
-        from mapapsp_core.study.user_report import write_report
+        from mapapsp_core.abstain.report import write_report
 
         write_report(out, rows, result, images)
 

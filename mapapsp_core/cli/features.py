@@ -8,11 +8,11 @@ import click
 
 from mapapsp_core.cli import options
 from mapapsp_core.cli.data import describe
-from mapapsp_core.data.manifests import Profile, load_profile
 from mapapsp_core.devices import saved_at_a_time
+from mapapsp_core.store.manifests import Profile, load_profile
 
 if TYPE_CHECKING:
-    from mapapsp_core.features.survey import Survey
+    from mapapsp_core.extract.survey import Survey
 
 _UNREADABLE_SHOWN = 20
 
@@ -52,13 +52,13 @@ def features(
     workers: int | None,
 ) -> None:
     """Run a profile's models over its data, into a feature store. Run it again to resume."""
-    from mapapsp_core.features.estimate import estimate
-    from mapapsp_core.features.job import FeatureJob, ModelJob
-    from mapapsp_core.features.partial import cut
-    from mapapsp_core.features.stages import fill
-    from mapapsp_core.features.store import Store
-    from mapapsp_core.models.zoo import Zoo
-    from mapapsp_core.study.large import fill_large, memories_asked_for
+    from mapapsp_core.extract.estimate import estimate
+    from mapapsp_core.extract.job import FeatureJob, ModelJob
+    from mapapsp_core.extract.large import fill_large, memories_asked_for
+    from mapapsp_core.extract.models.zoo import Zoo
+    from mapapsp_core.extract.partial import cut
+    from mapapsp_core.extract.stages import fill
+    from mapapsp_core.store.folder import Store
     from mapapsp_core.study.settings import Settings
     from mapapsp_core.study.workspace import Workspace
 
@@ -69,7 +69,7 @@ def features(
             f"{describe(profile, data, only)}\n\n{estimate(chosen, chosen.chosen(only), encoders)}"
         )
         return
-    from mapapsp_core.models.encoders import load_encoder
+    from mapapsp_core.extract.models.encoders import load_encoder
 
     cluster = options.chosen_cluster(ray, workers, device)
     if cluster:
@@ -124,8 +124,8 @@ def finetune(
     **recipe: float,
 ) -> None:
     """Tune the encoder on each in-domain memory and embed the data with it, for Table B.4."""
-    from mapapsp_core.features.tuned import fill_tuned
-    from mapapsp_core.models.finetune import Recipe
+    from mapapsp_core.extract.models.finetune import Recipe
+    from mapapsp_core.extract.tuned import fill_tuned
 
     chosen = load_profile(profile)
     survey, base = _survey(chosen, data, only), chosen.encoder(encoder)
@@ -137,7 +137,7 @@ def finetune(
 
 
 def _refuse_spread_models(profile: Profile, only: tuple[str, ...], no_baselines: bool) -> None:
-    from mapapsp_core.features.estimate import model_uses
+    from mapapsp_core.extract.estimate import model_uses
 
     if no_baselines:
         profile = profile.model_copy(update={"judged": {}})
@@ -151,7 +151,7 @@ def _refuse_spread_models(profile: Profile, only: tuple[str, ...], no_baselines:
 
 def _survey(profile: Profile, data: Path, only: tuple[str, ...]) -> "Survey":
     """Absent data sets are left out, unless they were asked for or nothing else is there."""
-    from mapapsp_core.features.survey import survey_data
+    from mapapsp_core.extract.survey import survey_data
 
     wanted = [spec.name for spec in profile.chosen(only) if spec.purpose != "gallery"]
     survey = survey_data(profile, data)

@@ -16,14 +16,15 @@ from mapapsp_core.cli import options
 @click.option("--items", type=click.IntRange(min=2), default=8, show_default=True)
 def latency(profile: str, store: Path, encoder: str | None, device: str, items: int) -> None:
     """Time every stage on the gallery's photographs, for Table B.5. Needs a filled store."""
-    from mapapsp_core.baselines import Claim
     from mapapsp_core.data.loading import load_dataset
-    from mapapsp_core.features.plans import Source
-    from mapapsp_core.features.store import Entry
-    from mapapsp_core.features.timing import save_timings, time_stages
+    from mapapsp_core.extract.baselines import Answer
+    from mapapsp_core.extract.models.encoders import load_encoder
+    from mapapsp_core.extract.models.zoo import Zoo
+    from mapapsp_core.extract.plans import ReadDataset
+    from mapapsp_core.extract.timing import time_stages
     from mapapsp_core.method.memory import Memory
-    from mapapsp_core.models.encoders import load_encoder
-    from mapapsp_core.models.zoo import Zoo
+    from mapapsp_core.store.folder import Entry
+    from mapapsp_core.store.timings import save_timings
     from mapapsp_core.study.settings import Settings
     from mapapsp_core.study.workspace import Workspace
 
@@ -31,9 +32,9 @@ def latency(profile: str, store: Path, encoder: str | None, device: str, items: 
     if not (specs := work.of_purpose("gallery")):
         raise ValueError("the profile has no data set with `purpose: gallery` to time")
     data = load_dataset(work.profile, specs[0].name, Path())
-    source = Source(work.profile, specs[0], data, {}, work.store)
+    source = ReadDataset(work.profile, specs[0], data, {}, work.store)
     captions = source.captions_of(next(iter(specs[0].predictors)))
-    claims = [Claim(picture.path, captions[picture.id]) for picture in data.pictures]
+    claims = [Answer(picture.path, captions[picture.id]) for picture in data.pictures]
     tables = (work.table(Entry(name, "captions")) for name in work.profile.generic_memories)
     vectors = np.concatenate([table.vectors["vector"] for table in tables])
     memory = Memory(vectors, encoder=work.encoder.name, backend=work.backend)

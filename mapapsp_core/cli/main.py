@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from mapapsp_core import __version__
+from mapapsp_core.cli.add import add
 from mapapsp_core.cli.book import book
 from mapapsp_core.cli.calibrate import calibrate
 from mapapsp_core.cli.copies import notebooks
@@ -53,5 +54,5 @@ def main() -> None:
 
 for command in (book, notebooks, score, memory, calibrate, evaluate):
     main.add_command(command)
-for command in (data_commands, features, finetune, latency, snapshot):
+for command in (add, data_commands, features, finetune, latency, snapshot):
     main.add_command(command)

@@ -52,8 +52,8 @@ def build(
 
     FILE may also be a folder of class folders.
     """
-    from mapapsp_core.scoring.building import MemoryBuilder
-    from mapapsp_core.scoring.entries import EntryReader
+    from mapapsp_core.abstain.building import MemoryBuilder
+    from mapapsp_core.abstain.entries import EntryReader
 
     reading["images"] = False if no_images else reading["images"]
     source = options.source(reading)

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from mapapsp_core.features.cluster import Cluster
+from mapapsp_core.extract.cluster import Cluster
 from mapapsp_core.seals import is_sealed
 
 if TYPE_CHECKING:
-    from mapapsp_core.data.user_files import UserFile
+    from mapapsp_core.abstain.files.reading import UserFile
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -60,7 +60,7 @@ def user_file(command: F) -> F:
 
 def source(given: dict[str, Any]) -> "UserFile":
     """Take `user_file`'s values out of a command's."""
-    from mapapsp_core.data.user_files import UserFile
+    from mapapsp_core.abstain.files.reading import UserFile
 
     columns = given.pop("columns")
     return UserFile(given.pop("file"), given.pop("encoding"), columns and columns.split(","))

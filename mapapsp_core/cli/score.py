@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import click
 import numpy as np
 
+from mapapsp_core.abstain.files.table import has_any
 from mapapsp_core.cli import options
-from mapapsp_core.data.user_table import has_any
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,8 +42,8 @@ if TYPE_CHECKING:
 @options.device
 def score(out: Path | None, threshold: Path | None, explain: int | None, **settings: Any) -> None:
     """Score the `image` and `prediction` of each row of FILE. Other columns pass through."""
-    from mapapsp_core.data.user_output import WRITERS
-    from mapapsp_core.scoring.scorer import Scorer
+    from mapapsp_core.abstain.files.writing import WRITERS
+    from mapapsp_core.abstain.scorer import Scorer
 
     if not out and not explain:
         raise click.UsageError("give --out FILE, or --explain ROW")
@@ -76,7 +76,7 @@ def _score_into(out: Path, score: Callable[..., "pd.DataFrame"]) -> "pd.DataFram
     """The vectors wait in a hidden folder beside `out` until the table is written."""
     from filelock import FileLock, Timeout
 
-    from mapapsp_core.data.user_output import write_user_table
+    from mapapsp_core.abstain.files.writing import write_user_table
 
     work = out.with_name(f".{out.name}.mapapsp")
     try:
@@ -112,8 +112,8 @@ def _summary(scored: "pd.DataFrame") -> str:
 
 def _beside_plain_scores(scored: "pd.DataFrame") -> str:
     """The AURC of the chosen score, and of those that need no memory."""
-    from mapapsp_core.data.numbers import read_numbers
-    from mapapsp_core.data.user_files import read_user_table
+    from mapapsp_core.abstain.files.numbers import read_numbers
+    from mapapsp_core.abstain.files.reading import read_user_table
     from mapapsp_core.selective.curves import aurc
 
     own = scored[[name for name in scored if has_any([name], ["loss"])]]

@@ -1,1 +1,1 @@
-"""Manifests, readers for the benchmarks, and readers for users' files."""
+"""The publishers' data sets as they lie on disk: readers, images and overlap."""

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from pathlib import Path
 
-from mapapsp_core.data.manifests import DatasetSpec, Profile, choose
 from mapapsp_core.data.readers import READERS
 from mapapsp_core.data.readers.common import read_json
 from mapapsp_core.data.records import EVALUATION_ROLES, Caption, Dataset, shuffled
+from mapapsp_core.store.manifests import DatasetSpec, Profile, choose
 
 _LISTED_ROLES = (*EVALUATION_ROLES, "memory", "reserved")
 

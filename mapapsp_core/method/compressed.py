@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mapapsp_core.method.search import Neighbours, best_of, nearest
-from mapapsp_core.method.shards import Keys, blocks, widened
+from mapapsp_core.method.shards import Keys, blocks
 from mapapsp_core.method.vectors import Vectors
 
 LEAST_ENTRIES = 1000  # to train on
@@ -22,7 +22,7 @@ def build_index(keys: Keys, earlier: Any = None) -> Any:
     done = index.ntotal
     for start, block in blocks(keys, _ADDED_AT_ONCE):
         if start + len(block) > done:
-            index.add(widened(block[max(done - start, 0) :]))
+            index.add(block[max(done - start, 0) :].astype(np.float32, copy=False))
     return index
 
 

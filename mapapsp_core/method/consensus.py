@@ -44,8 +44,8 @@ class Consensus(Score):
 
     def parts(self, items: Items) -> Parts:
         memory = items.memory(self.memory)
-        if items.stored_consensus:
-            term = items.stored_consensus(self.memory)
+        if items.from_benchmark and not memory.folder:  # the store keeps the term, and no words
+            term = items.from_benchmark(lambda whole: (whole.consensus_term(self.memory), {}))
         elif items.sentences is None:
             raise ValueError("the consensus score needs the items' `sentences`")
         else:

@@ -18,6 +18,12 @@ from mapapsp_core.method.vectors import Vectors
 Labels = NDArray[np.intp]
 
 
+def prototype_cosines(queries: np.ndarray, shots: np.ndarray, labels: np.ndarray) -> pd.DataFrame:
+    """For (n, d) queries, a column for each label: their cosine with the mean of its shots."""
+    means = pd.DataFrame(shots).groupby(labels).mean()
+    return pd.DataFrame(cosines(queries, means), columns=means.index)
+
+
 def knn(queries: Vectors, shots: Vectors, labels: Labels) -> Any:
     """The mean cosine with each class's five nearest images."""
     near = queries @ shots.T

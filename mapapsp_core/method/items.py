@@ -37,10 +37,13 @@ class Items:
         task: `captioning`, `classification` or `matching`.
         memory: Gives a `Memory` by its name or folder, as in `items.memory("in_domain")`.
         candidates_with: Gives captions' candidates with another kind and number of negatives.
-        ids: A text that names each item. For your own file, it is the row's number, from 1.
-        sentences: The answers' words. A benchmark has none, and gives `stored_consensus` for a
-            memory in their place.
+        ids: A text that names each item. For your own file, it is the row's number, from 1. A
+            labelled image's name may hold its class, so there it is a digest of the name.
+        sentences: The answers' words. A benchmark has them for classes and for our own models'
+            captions, and for the rest once `data` names the folder of data sets.
         columns: For your own file, its other columns, less the truth.
+        from_benchmark: For a rival or control that is no score a user could apply: calls a
+            function with the whole benchmark. None for your own files.
     """
 
     images: Vectors
@@ -55,7 +58,7 @@ class Items:
     ids: Sequence[str] | None = field(default=None, kw_only=True)
     columns: "pd.DataFrame | None" = field(default=None, kw_only=True)
     sentences: Sequence[str] | None = field(default=None, kw_only=True)
-    stored_consensus: Callable[[Any], NDArray[Any]] | None = field(default=None, kw_only=True)
+    from_benchmark: Callable[[Any], NDArray[Any]] | None = field(default=None, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.chosen)
@@ -71,7 +74,7 @@ class Items:
                 return choice
             return memory if isinstance(memory, Memory) else memory()
 
-        return replace(self, memory=find, stored_consensus=None)
+        return replace(self, memory=find, from_benchmark=None)
 
     @property
     def texts(self) -> Vectors:

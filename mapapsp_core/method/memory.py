@@ -10,7 +10,14 @@ from scipy.sparse import csr_matrix
 
 from mapapsp_core.method.compressed import search_index
 from mapapsp_core.method.memory_folder import MemoryFolder
-from mapapsp_core.method.search import Neighbours, check_k, faiss_is_safe, nearest
+from mapapsp_core.method.search import (
+    CannotAnswerError,
+    Neighbours,
+    check_k,
+    faiss_is_safe,
+    nearest,
+)
+from mapapsp_core.method.search_cache import SearchCache
 from mapapsp_core.method.shards import Keys
 from mapapsp_core.method.vectors import Vectors, check_dimensions, distinct_rows, spans, unit
 
@@ -59,8 +66,10 @@ class Memory:
     """
 
     folder: MemoryFolder | None = None  # where it is stored, if it is
-    _texts: Keys
-    _images: Keys | None
+    cache: SearchCache | None = None
+    usual_side: Modality | None = None  # to search, if that does not follow from the task
+    texts: Keys
+    images: Keys | None
 
     def __init__(
         self,
@@ -72,17 +81,16 @@ class Memory:
         backend: str = "auto",
     ) -> None:
         self.encoder, self.backend = encoder, backend
-        self._texts = unit(texts, "the memory's caption vectors")
-        self._images = None if images is None else unit(images, "the memory's image vectors")
-        self._image_rows = np.arange(len(self)) if image_rows is None else np.asarray(image_rows)
-        if self._images is not None:
-            check_dimensions(self._texts, self._images, "the memory's captions and images")
-            if self._image_rows.shape != (len(self._images),):
+        self.texts = unit(texts, "the memory's caption vectors")
+        self.images = None if images is None else unit(images, "the memory's image vectors")
+        self.image_rows = np.arange(len(self)) if image_rows is None else np.asarray(image_rows)
+        if self.images is not None:
+            check_dimensions(self.texts, self.images, "the memory's captions and images")
+            if self.image_rows.shape != (len(self.images),):
                 raise ValueError(
-                    f"lengths differ: {len(self._images)} images "
-                    f"for {self._image_rows.size} captions"
+                    f"lengths differ: {len(self.images)} images for {self.image_rows.size} captions"
                 )
-            if not np.isin(self._image_rows, np.arange(len(self))).all():
+            if not np.isin(self.image_rows, np.arange(len(self))).all():
                 raise ValueError(f"image_rows must be whole numbers from 0 to {len(self) - 1}")
 
     @staticmethod
@@ -95,17 +103,17 @@ class Memory:
         return _StoredMemory(MemoryFolder.open(Path(path)), backend)
 
     def __len__(self) -> int:
-        return len(self._texts)
+        return len(self.texts)
 
     @property
     def has_images(self) -> bool:
         """Whether any caption comes with an image."""
-        return self._images is not None
+        return self.images is not None
 
     @property
     def image_count(self) -> int:
         """How many captions come with an image."""
-        return 0 if self._images is None else len(self._images)
+        return 0 if self.images is None else len(self.images)
 
     @property
     def is_approximate(self) -> bool:
@@ -115,16 +123,17 @@ class Memory:
 
     def usual_search(self, task: str) -> Modality:
         """All images of a class share one caption, so only their pixels can tell them apart."""
-        return "image" if task == "classification" and self.has_images else "text"
+        by_image = task == "classification" and self.has_images
+        return self.usual_side or ("image" if by_image else "text")
 
     def texts_at(self, rows: NDArray[np.intp]) -> Vectors:
         """The caption vectors of these entries."""
-        return self._texts[rows]
+        return self.texts[rows]
 
     def pairs(self, span: slice = slice(None)) -> tuple[Vectors, Vectors]:
         """The caption and image vectors of the entries that have both, or of a `span` of them."""
-        chosen = np.arange(len(self._image_rows))[span]
-        return self._texts[self._image_rows[span]], self._vectors("image", paired=True)[chosen]
+        chosen = np.arange(len(self.image_rows))[span]
+        return self.texts[self.image_rows[span]], self._vectors("image", paired=True)[chosen]
 
     def neighbours(
         self, queries: ArrayLike, k: int, *, encoder: str, search: Modality = "text"
@@ -132,7 +141,7 @@ class Memory:
         """Eq. 5: the `k` entries whose caption (or image) is nearest to each of (n, d) queries."""
         found = self._nearest(queries, search, search == "image", k, encoder)
         if search == "image":
-            return Neighbours(self._image_rows[found.rows], found.similarities)
+            return Neighbours(self.image_rows[found.rows], found.similarities)
         return found
 
     def proxy(
@@ -161,10 +170,10 @@ class Memory:
         if side not in ("text", "image"):
             raise ValueError(f"a memory's sides are 'text' and 'image', not {side!r}")
         if not paired:
-            return self._texts
-        if self._images is None:
-            raise ValueError("this memory holds only captions: it cannot search or average images")
-        return self._images if side == "image" else self._texts[self._image_rows]
+            return self.texts
+        if self.images is None:
+            raise CannotAnswerError("this setting needs images, and the memory holds only captions")
+        return self.images if side == "image" else self.texts[self.image_rows]
 
     def _nearest(
         self, queries: ArrayLike, side: Modality, paired: bool, k: int, encoder: str
@@ -176,7 +185,10 @@ class Memory:
             )
         queries, keys = unit(queries, "the queries"), self._vectors(side, paired)
         check_dimensions(queries, keys, "the queries and the memory")
-        return self._search(queries, keys, k)
+        check_k(k, len(keys))
+        if self.cache is None:
+            return self._search(queries, keys, k)
+        return self.cache.search(queries, keys, k, self._search, [side, paired, self.backend])
 
     def _search(self, queries: Vectors, keys: Keys, k: int) -> Neighbours:
         return nearest(queries, keys, k, self.backend)
@@ -187,15 +199,14 @@ class _StoredMemory(Memory):
 
     def __init__(self, folder: MemoryFolder, backend: str) -> None:
         self.folder, self.encoder, self.backend = folder, folder.encoder["name"], backend
-        self._texts, self._image_rows = folder.vectors("texts"), folder.image_rows()
-        self._images = folder.vectors("images") if len(self._image_rows) else None
+        self.texts, self.image_rows = folder.vectors("texts"), folder.image_rows()
+        self.images = folder.vectors("images") if len(self.image_rows) else None
 
     @cached_property
     def _index(self) -> Any:
         return self.folder.index()
 
     def _search(self, queries: Vectors, keys: Keys, k: int) -> Neighbours:
-        if keys is not self._texts or not self.is_approximate:
+        if keys is not self.texts or not self.is_approximate:
             return super()._search(queries, keys, k)
-        check_k(k, len(self))
         return search_index(self._index, queries, keys, k)

@@ -28,7 +28,8 @@ VARIANTS: dict[str, tuple[Modality, Modality]] = {
     "t2ir": ("text", "image"),
 }
 _WIDENED_AT_ONCE = 128  # vectors, which stay in a CPU's cache as float64
-_MEMORY_TITLES = {"out_of_domain": "generic", "in_domain": "in-domain"}
+LARGE = "large_"  # before a memory's name: the large one, of which we hold each image's neighbours
+_MEMORY_TITLES = {"out_of_domain": "generic", "in_domain": "in-domain", "mixed": "mixed"}
 _SETTING_LABELS = {
     "k": "K = {}",
     "temperature": "T = {:g}",
@@ -113,15 +114,21 @@ MemoryChoice = str | Path | Part | Memory
 
 
 def memory_name(memory: MemoryChoice) -> str:
-    """What result files call a memory. A folder goes by its last name."""
+    """What result files call a memory, whatever its `reach`. A folder goes by its last name."""
     if isinstance(memory, Memory):
         return "own"
-    return Path(memory.name if isinstance(memory, Part) else memory).name
+    return Path(memory.name if isinstance(memory, Part) else memory).name.removeprefix(LARGE)
 
 
-def memory_label(name: str) -> str:
-    """For example, "generic memory"."""
-    return f"{_MEMORY_TITLES.get(name, name)} memory"
+def is_large(memory: MemoryChoice) -> bool:
+    """Whether this is the name of a large memory."""
+    return isinstance(memory, str) and memory.startswith(LARGE)
+
+
+def memory_label(name: str, reach: str = "large") -> str:
+    """For example, "generic memory", or "small generic memory" if its `reach` is `small`."""
+    is_small = reach == "small" and name in _MEMORY_TITLES
+    return f"{'small ' * is_small}{_MEMORY_TITLES.get(name, name)} memory"
 
 
 @dataclass(frozen=True)
@@ -158,7 +165,10 @@ class Score:
         given = {"K" if name == "k" else name: value for name, value in self.settings.items()}
         about = {name: v for name, v in given.items() if isinstance(v, str | int | float)}
         if memory := given.get("memory"):
-            about["memory"] = memory_name(memory)
+            about |= {
+                "memory": memory_name(memory),
+                "reach": "large" if is_large(memory) else "small",
+            }
         if isinstance(memory, Part) and memory.share is not None:
             about["share"] = memory.share
         if isinstance(memory, Part) and memory.shots is not None:
@@ -172,7 +182,7 @@ class Score:
         """Its title, its memory and each setting that was given."""
         words, memory = [self.title], self.settings.get("memory")
         if memory is not None:
-            words.append(memory_label(memory_name(memory)))
+            words.append(memory_label(self.about["memory"], self.about["reach"]))
         if isinstance(memory, Part) and memory.share:
             words.append(f"{100 * memory.share:g}%")
         for name, form in _SETTING_LABELS.items():
@@ -219,7 +229,7 @@ class Contrastive(Score):
 
 @dataclass(frozen=True)
 class _OnProxy(Score):
-    memory: MemoryChoice = "out_of_domain"
+    memory: MemoryChoice = "large_out_of_domain"
     k: int | None = None
     variant: str | None = None
     search: Modality | None = None
@@ -272,7 +282,7 @@ class MaPapsp(_OnProxy):
     """Eq. 8 on the proxy: the paper's method. Its last three settings are `Contrastive`'s.
 
     Attributes:
-        memory: A name such as `in_domain`, a folder, a `Memory` or a `Part`.
+        memory: A name such as `in_domain` or `large_in_domain`, a folder, a `Memory` or a `Part`.
         k: Neighbours. The usual number is 15, or 5 for classification.
         variant: `i2tr`, the usual one, or `i2ir`, `t2tr` or `t2ir`.
         search: The side of the memory that is searched, `text` or `image`. Labelled images

@@ -10,12 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
-from mapapsp_core.method.shards import Keys, blocks, widened
+from mapapsp_core.method.shards import Keys, blocks
 from mapapsp_core.method.vectors import Vectors, spans
 
 _QUERY_BLOCK, _KEY_BLOCK, _KEY_BLOCK_ON_A_GPU = 1024, 4096, 65_536
 _KEYS_WORTH_THREADS = 65_536
 _QUERY_VALUES_FOR_FAISS = 128_000  # below this, faiss takes each query alone, ten times slower
+
+
+class CannotAnswerError(ValueError):
+    """A memory lacks what a search needs, such as images."""
 
 
 class TooFewEntriesError(ValueError):
@@ -90,7 +94,7 @@ def _scan(queries: Vectors, keys: Keys, k: int, every: int, offset: int) -> Neig
     shape = len(queries), k
     best = Neighbours(np.zeros(shape, np.int64), np.full(shape, -np.inf, np.float32))
     for start, stored in islice(blocks(keys, _KEY_BLOCK), offset, None, every):
-        block = widened(stored)
+        block = stored.astype(np.float32, copy=False)
         for span in spans(len(queries), _QUERY_BLOCK):
             own = Neighbours(best.rows[span], best.similarities[span])
             _admit(own, queries[span] @ block.T, start)

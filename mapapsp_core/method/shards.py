@@ -13,7 +13,7 @@ from mapapsp_core.method.vectors import Vectors
 
 Block = tuple[int, NDArray[Any]]  # the number of its first row, and its vectors as stored
 
-_OPEN_FILES, _VALUES_IN_CACHE = 64, 65_536
+_OPEN_FILES = 64
 
 
 class ShardedVectors:
@@ -35,7 +35,7 @@ class ShardedVectors:
         for shard in np.unique(shard_of):
             own = shard_of == shard
             found[own] = self._kept_open(shard)[wanted[own] - self._starts[shard]]
-        return widened(found).reshape(*np.shape(rows), self.shape[1])
+        return found.astype(np.float32, copy=False).reshape(*np.shape(rows), self.shape[1])
 
     def shards(self) -> Iterator[Block]:
         """Each file in order. A finished one is unmapped, so that it stops counting as memory."""
@@ -80,18 +80,3 @@ def blocks(keys: Keys, size: int) -> Iterator[Block]:
     """Consecutive blocks of at most `size` rows, from memory or from disk."""
     for start, part in [(0, keys)] if isinstance(keys, np.ndarray) else keys.shards():
         yield from ((start + row, part[row : row + size]) for row in range(0, len(part), size))
-
-
-def widened(stored: NDArray[Any]) -> Vectors:
-    """Finite float16 values as float32, exactly. NumPy's own cast is several times slower."""
-    if stored.dtype != np.float16:
-        return stored
-    halves, result = stored.view(np.int16).ravel(), np.empty(stored.size, np.float32)
-    for start in range(0, len(halves), _VALUES_IN_CACHE):
-        span = slice(start, start + _VALUES_IN_CACHE)
-        bits = result[span].view(np.int32)
-        bits[:] = halves[span]
-        bits <<= 13
-        bits &= ~0x70000000  # the sign was extended into the exponent
-        result[span] *= 2.0**112  # the difference between the two exponents' biases
-    return result.reshape(stored.shape)

@@ -15,9 +15,9 @@ from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 from traitlets.config import Config
 
-from mapapsp_core.data.manifests import choose
-from mapapsp_core.features.store import NotComputedError
 from mapapsp_core.files import notebook_files
+from mapapsp_core.store.folder import NotComputedError
+from mapapsp_core.store.manifests import choose
 from mapapsp_core.study.settings import assigned_names
 
 _LONGEST_SOCKET_FOLDER = 80  # characters: the system limits a socket's path

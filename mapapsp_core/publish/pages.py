@@ -17,7 +17,7 @@ from mapapsp_core.files import bundled, notebook_files
 from mapapsp_core.publish.notebooks import BuildError, Notebook
 from mapapsp_core.publish.runs import Run
 from mapapsp_core.publish.status import status_tables
-from mapapsp_core.report.labels import as_text
+from mapapsp_core.report.labels import escape_markdown
 
 _FOLDS = {
     "parameters": "the parameters",
@@ -80,9 +80,9 @@ def _page(notebook: Notebook, run: Run | None) -> Any:
     page = nbformat.read(run.page if run and not reason else notebook.path, as_version=4)
     prose = "\n".join(cell.source for cell in page.cells if cell.cell_type == "markdown")
     heading = re.search("^# .*", prose, re.MULTILINE)
-    title = heading[0] if heading else f"# {as_text(notebook.path.stem)}"
+    title = heading[0] if heading else f"# {escape_markdown(notebook.path.stem)}"
     if reason:
-        text = f"{title}\n\nThis notebook was not run in this build: {as_text(reason)}."
+        text = f"{title}\n\nThis notebook was not run in this build: {escape_markdown(reason)}."
         return nbformat.v4.new_notebook(cells=[new_markdown_cell(text)])
     # Where the build ran is no part of the book, and the page states its settings in words.
     page.metadata.pop("papermill", None)

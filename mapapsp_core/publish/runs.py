@@ -11,10 +11,10 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Any
 
-from mapapsp_core.features.store import NotComputedError
 from mapapsp_core.files import SHARED_WORK, write_atomically
 from mapapsp_core.publish.notebooks import Notebook, execute
 from mapapsp_core.publish.reuse import content, module_contents, run_key
+from mapapsp_core.store.folder import NotComputedError
 
 _MOST_AT_ONCE = 4  # each kernel holds its own copy of the features
 

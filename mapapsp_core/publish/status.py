@@ -9,7 +9,7 @@ from importlib.metadata import distributions
 
 from mapapsp_core import __version__
 from mapapsp_core.devices import processor_name
-from mapapsp_core.report.labels import as_text
+from mapapsp_core.report.labels import escape_markdown
 
 _SHOWN = re.compile(
     "numpy|scipy|pandas|faiss.*|scikit-learn|matplotlib|seaborn|torch|papermill|jupyter-book"
@@ -27,7 +27,7 @@ def status_tables(seconds: Mapping[str, float | None]) -> str:
         "mapapsp": __version__,
     } | {name: version for name, version in installed if _SHOWN.fullmatch(name)}
     lines = ["", "## Hardware and versions", "", "| What | In this build |", "|:--|:--|"]
-    lines += [f"| {name} | {as_text(value)} |" for name, value in facts.items()]
+    lines += [f"| {name} | {escape_markdown(value)} |" for name, value in facts.items()]
     lines += ["", "## Notebooks", "", "| Page | Seconds | Download |", "|:--|--:|:--|"]
     lines += [
         f"| {{doc}}`{name}` | {'not run' if time is None else f'{time:.0f}'} | "

@@ -10,12 +10,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from mapapsp_core.report import style
+from mapapsp_core.report.labels import case_lines, method_label
 from mapapsp_core.report.pooling import gains, measured
 from mapapsp_core.report.tables import rivals
 
 _RATIO_TICKS = (1 / 64, 1 / 16, 1 / 4, 1 / 2, 1, 2, 4, 16, 64)
 _FINE_RATIO_TICKS = (0.5, 0.6, 0.8, 0.9, 1, 1.1, 1.25, 1.5, 2)
-_LAST_SETTING = r", [^,]*\d(?:,\d{3})*[^,]*$"  # such as ", K = 5" or ", 1,024 entries"
 _BAND = 0.8  # of a row, that its scores share
 _ESTIMATE = ["ci_low", "value", "ci_high"]
 # Given an estimate and the two ends of its interval, seaborn then draws exactly those.
@@ -28,7 +28,8 @@ def gains_figure(frame: pd.DataFrame) -> Figure | None:
         return None
     if rows.duplicated(["case", "method"]).any():
         rows = rows.assign(method=rows["method"] + " over " + rows["against"])
-    cases, count = list(rows["case"].unique()), rows["method"].nunique()
+    lines = _two_lines(rows)
+    cases, count = list(lines), rows["method"].nunique()
     figure, (axes,) = style.panels(1, (0.2 + 0.1 * count) * len(cases), 1, 1.4 + 0.13 * count)
     axes.axvline(1, color=style.BLACK, linewidth=1)
     points(axes, rows.assign(**{c: _ratio(rows[c]) for c in _ESTIMATE}), "case")
@@ -42,7 +43,7 @@ def gains_figure(frame: pd.DataFrame) -> Figure | None:
         axes.plot(_ratio(paper["paper"]), places, "D", ms=5, label=label, **hollow)
     area = "AUGRC" if (frame["metric"] == "augrc").any() else "AURC"
     _ratio_axis(axes, f"{area} as a multiple of that of\n{rivals(frame)} (left of 1 is better)")
-    style.name_rows(axes, [case.replace(", ", "\n", 1) for case in cases])
+    style.name_rows(axes, list(lines.values()))
     style.add_legend(figure, [axes])
     return figure
 
@@ -58,7 +59,7 @@ def curves_figure(curves: pd.DataFrame) -> Figure | None:
         # A handful of items sets the risk near zero coverage, so it does not set the scale.
         top = max(own.loc[own["coverage"] >= 0.05, "risk"].max() * 1.15, 0.01)
         axes.set(xlim=(0, 1), ylim=(-top / 40, top), xlabel="Coverage", ylabel="Risk")
-        style.name_panel(axes, str(case))
+        axes.set_title(_two_lines(own)[str(case)], weight="bold")
     style.add_legend(figure, grid)
     return figure
 
@@ -75,7 +76,7 @@ def areas_figure(frame: pd.DataFrame) -> Figure | None:
         points(axes, own, "method", style.looks(rows), order=names, legend=False)
         style.name_rows(axes, ["" if number % 2 else name for name in names])
         axes.set_xlabel("AURC")
-        style.name_panel(axes, str(case))
+        axes.set_title(_two_lines(own)[str(case)], weight="bold")
     return figure
 
 
@@ -83,11 +84,9 @@ def sweep_figure(frame: pd.DataFrame, setting: str, label: str) -> Figure | None
     """AURC against one setting, with 95% intervals. A score that is not swept is a level line."""
     rows = measured(frame).query("metric == 'aurc' and kind != 'oracle'")
     rows = rows.assign(x=rows.get(setting, np.nan))
-    is_swept = rows.groupby(["case", "kind", "memory"])["x"].transform("nunique") > 1
-    line = rows["method"].str.replace(_LAST_SETTING, "", regex=True)
-    if setting != "entries" and "entries" in rows:  # a large memory cannot answer every setting
-        largest = rows.groupby(["case", "kind", "memory"])["entries"].transform("max")
-        line = line.mask(rows["entries"] < largest, line + ", small")
+    family = ["kind", "memory", "reach"]
+    is_swept = rows.groupby(["case", *family])["x"].transform("nunique") > 1
+    line = pd.Series([*map(method_label, *(rows[name] for name in family))], rows.index)
     rows = rows.assign(method=line.where(is_swept, rows["method"]), is_swept=is_swept)
     if is_swept.any():  # a panel of level lines alone would say nothing about the setting
         rows = rows[is_swept.groupby(rows["case"]).transform("any")]
@@ -103,7 +102,7 @@ def sweep_figure(frame: pd.DataFrame, setting: str, label: str) -> Figure | None
             markers = {name: look.marker for name, look in looks.items()}
             _lines(axes, swept, looks, x="x", y="estimate", markers=markers, ms=4, **_AS_GIVEN)
         _log_axis(axes, label)
-        style.name_panel(axes, str(case))
+        axes.set_title(_two_lines(own)[str(case)], weight="bold")
     style.add_legend(figure, grid)
     return figure
 
@@ -138,6 +137,12 @@ def _lines(axes: Axes, rows: pd.DataFrame, looks: dict[str, style.Look], **more:
     sns.lineplot(
         rows, hue="method", style="method", palette=palette, dashes=dashes, ax=axes, **more
     )
+
+
+def _two_lines(rows: pd.DataFrame) -> dict[str, str]:
+    """Each case's label, with its detail below."""
+    firsts = rows.drop_duplicates("case").to_dict("records")
+    return {row["case"]: "\n".join(case_lines(row)) for row in firsts}
 
 
 def _three_rows_each(rows: pd.DataFrame) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from mapapsp_core.report.labels import TASKS, as_text, encoder_title, listing, percent, span
+from mapapsp_core.report.labels import TASKS, encoder_title, escape_markdown, listing, percent, span
 from mapapsp_core.report.pooling import gains, pooled_by
 from mapapsp_core.report.tables import markdown, rivals
 
@@ -24,7 +24,8 @@ def by_task(frame: pd.DataFrame) -> str:
     found["has_gaps"] = found["datasets"] < found["compared"]
     scores = list(found.groupby(["method", "against"], sort=False))
     sentences = [
-        f"- **{as_text(str(name))}** is {standing(own, as_text(str(rival)))}.{_gaps(own)}"
+        f"- **{escape_markdown(str(name))}** is "
+        f"{standing(own, escape_markdown(str(rival)))}.{_gaps(own)}"
         for (name, rival), own in scores
         if len(scores) <= _MOST_SENTENCES
     ]
@@ -32,11 +33,11 @@ def by_task(frame: pd.DataFrame) -> str:
     table = []
     for (name, rival), own in scores:
         cells = {row.task: pooled_cell(row) + _share(row) for row in own.itertuples()}
-        label = as_text(str(name))
+        label = escape_markdown(str(name))
         if not one_rival:
-            label += f"<br><small>over {as_text(str(rival))}</small>"
+            label += f"<br><small>over {escape_markdown(str(rival))}</small>"
         table.append([label, *(cells.get(task, "") for task in tasks)])
-    corner = f"Gain over {as_text(rivals(frame))}" if one_rival else "Gain"
+    corner = f"Gain over {escape_markdown(rivals(frame))}" if one_rival else "Gain"
     header = [
         f"{corner}<br><small>with its 95% interval</small>",
         *(TASKS.get(t, "All") for t in tasks),

@@ -15,7 +15,7 @@ class Cell:
     aside: str = ""  # a third line, for the paper's value
 
 
-Row = Sequence[str | Cell]
+Cells = Sequence[str | Cell]
 
 
 @dataclass(frozen=True, repr=False)
@@ -23,8 +23,8 @@ class HtmlTable:
     """Rows in named sections. The first cell of a row is its heading."""
 
     caption: str
-    header: Row
-    sections: Mapping[str, Sequence[Row]]
+    header: Cells
+    sections: Mapping[str, Sequence[Cells]]
     numeric: bool = True
 
     def __repr__(self) -> str:
@@ -42,7 +42,7 @@ class HtmlTable:
             f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>"
         )
 
-    def _section(self, name: str, rows: Iterable[Row]) -> str:
+    def _section(self, name: str, rows: Iterable[Cells]) -> str:
         span = f' colspan="{len(self.header)}" style="text-align: left"'
         lines = [f'<tr class="section">{_cell(name, "th", span)}</tr>'] if name else []
         for heading, *cells in rows:

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterable
 from functools import cache
+from typing import Any
 
-import pandas as pd
-
-from mapapsp_core.data.manifests import NEGATIVE_RULES, Profile, load_profile
 from mapapsp_core.method.scores import memory_label as memory_label
+from mapapsp_core.store.manifests import NEGATIVE_RULES, Profile, load_profile
 
 TASKS = {"captioning": "Captioning", "classification": "Classification", "matching": "Matching"}
 _METHODS = {
@@ -26,6 +25,7 @@ _METHODS = {
     "margin": "Margin",
     "random": "Random",
     "fused": "Fused",
+    "consensus": "Consensus",
     "plain": "Better plain score",
 }
 _LOSSES = {"cider": "CIDEr", "meteor": "METEOR", "expert": "experts"}
@@ -46,10 +46,10 @@ _PAPER_DATASETS = {
 }
 
 
-def method_label(method: str, memory: str = "none") -> str:
+def method_label(method: str, memory: str = "none", reach: str = "large") -> str:
     """For example, "MA-PAPSP, generic memory"."""
     name = _METHODS.get(method, method)
-    return name if memory == "none" else f"{name}, {memory_label(memory)}"
+    return name if memory == "none" else f"{name}, {memory_label(memory, reach)}"
 
 
 def column_label(profile: Profile, dataset: str, loss: str = "zero_one") -> str:
@@ -58,9 +58,9 @@ def column_label(profile: Profile, dataset: str, loss: str = "zero_one") -> str:
     return _with_loss(spec.title, loss) if spec else paper_column_label(dataset, loss)
 
 
-def dataset_titles(cases: "pd.Series[str]") -> "pd.Series[str]":
-    """For example, "MS-COCO" for the case "MS-COCO (CIDEr), SigLIP B/16"."""
-    return cases.str.replace(r" \(.*|, .*", "", regex=True)
+def case_lines(row: Any) -> list[str]:
+    """A row's data set with its loss, and then any predictor, encoder or other `detail`."""
+    return [*filter(None, [_with_loss(row["title"], row["loss"]), row["detail"]])]
 
 
 def variant_label(profile: Profile, dataset: str, by: str, value: str) -> str:
@@ -121,7 +121,7 @@ def listing(some: Iterable[str]) -> str:
     return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else "".join(names)
 
 
-def as_text(text: str) -> str:
+def escape_markdown(text: str) -> str:
     """Put a name from a manifest on one line, and escape it so that Markdown shows it as it is."""
     line = re.sub(r"([\\`*_\[\]<>&$|#!~])", r"\\\1", " ".join(text.split()))
     # These open a directive, a list, a comment or a label, but only at the start of a line.

@@ -101,11 +101,6 @@ def add_legend(figure: Figure, axes: Iterable[Axes], columns: int = 2) -> None:
         )
 
 
-def name_panel(axes: Axes, case: str) -> None:
-    """Title a panel with its data set, and below that its predictor or encoder."""
-    axes.set_title(case.replace(", ", "\n", 1), weight="bold")
-
-
 def name_rows(axes: Axes, names: list[str]) -> None:
     """Label rows from the top down, with a faint line between them."""
     axes.set_yticks(range(len(names)), names, fontsize=9.5)

@@ -1,21 +1,21 @@
 """Any comparison's rows as a table: in HTML, in LaTeX or as text. No row is left out."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from tabulate import tabulate
+from tabulate import LATEX_ESCAPE_RULES, tabulate
 
-from mapapsp_core.report.html import Cell, HtmlTable, Row, Tables
+from mapapsp_core.report.html import Cell, Cells, HtmlTable, Tables
 from mapapsp_core.report.labels import (
     TASKS,
-    as_text,
-    dataset_titles,
+    encoder_title,
+    escape_markdown,
     listing,
     memory_label,
+    method_label,
     percent,
     span,
 )
@@ -23,6 +23,8 @@ from mapapsp_core.report.pooling import measured
 
 _WIDEST = 4  # columns beside the first two, so that a table fits a page
 _MARKS = {"better": " ▲", "worse": " ▼", "unclear": ""}
+_LATEX_MARKS = {"better": r" $\bigtriangleup$", "worse": r" $\bigtriangledown$", "unclear": ""}
+_LATEX_ESCAPES = LATEX_ESCAPE_RULES | {"\N{MINUS SIGN}": "$-$", "β": r"$\beta$"}
 _NOT_RUN = Cell("not run", style="not_run")
 
 
@@ -32,7 +34,7 @@ def results(frame: pd.DataFrame) -> Tables:
         return Tables([])
     shown = {key: _html(cell) for key, cell in zip(cells.index, cells.itertuples(), strict=True)}
     cases = {case: _case_heading(own) for case, own in cells.groupby("case", sort=False)}
-    names = {name: Cell(*name.split(", ", 1)) for name in cells.index.unique("method")}
+    names = {name: Cell(str(name), _size(own)) for name, own in cells.groupby("method", sort=False)}
     if len(cases) <= _WIDEST < len(names) - 1:
         rows = [
             [head, *(shown.get((c, name), _NOT_RUN) for c in cases)] for name, head in names.items()
@@ -43,7 +45,7 @@ def results(frame: pd.DataFrame) -> Tables:
     for number, some in enumerate(np.array_split(others, -(-len(others) // _WIDEST) or 1)):
         columns, sections = [first, *some], defaultdict(list)
         for case, head in cases.items():
-            row: Row = [head, *(shown.get((case, name), _NOT_RUN) for name in columns)]
+            row: Cells = [head, *(shown.get((case, name), _NOT_RUN) for name in columns)]
             sections[TASKS.get(tasks[case], "")].append(row)
         caption = "Continued." if number else _caption(frame, cells)
         found.append(HtmlTable(caption, ["Data set", *map(names.__getitem__, columns)], sections))
@@ -62,35 +64,45 @@ def plain(frame: pd.DataFrame) -> str:
         _metric(frame).upper(),
         f"Gain over {rivals(frame)} (95% interval)",
     ]
-    return str(tabulate(rows, header, disable_numparse=True))
+    return "\n".join([tabulate(rows, header, disable_numparse=True), *_reasons(_cells(frame))])
 
 
 def latex(frame: pd.DataFrame) -> str:
-    """A booktabs table with a row for each data set: areas, and gains with their intervals."""
+    """A booktabs table with a row for each data set. Its lowest area is in bold."""
     cells = _cells(frame)
-    texts = pd.Series([f"{_area(c)} {_gain(c)}".strip() for c in cells.itertuples()], cells.index)
-    wide = texts.unstack(sort=False).fillna("not run").rename_axis("Data set").reset_index()
-    table = tabulate(wide.to_numpy().tolist(), list(wide), "latex_booktabs", disable_numparse=True)
-    comment = f"% {_metric(frame).upper()}, and the gain over {rivals(frame)} (95% interval)"
-    table = table.replace("\N{MINUS SIGN}", "$-$").replace("β", r"$\beta$")
-    table = re.sub(" +", " ", table)
-    return f"{' '.join(comment.split())}\n{table}\n"
+    names = list(cells.index.unique("method"))
+    lines = [["Data set", "$n$", *map(_latex_text, names)]]
+    for case, own in cells.groupby("case", sort=False):
+        shown = {c.Index[1]: _latex_cell(c, own["value"].min()) for c in own.itertuples()}
+        texts = (shown.get(name, "not run") for name in names)
+        lines.append([_latex_text(str(case)), f"{own['n'].max():,}", *texts])
+    header, *body = (" & ".join(line) + r" \\" for line in lines)
+    about = f"{_metric(frame).upper()}, and the gain over {rivals(frame)} (95% interval)."
+    return "\n".join([
+        f"% {' '.join(about.split())} A triangle marks a clear gain or loss.",
+        rf"\begin{{tabular}}{{lr{'l' * len(names)}}}",
+        *(r"\toprule", header, r"\midrule", *body, r"\bottomrule"),
+        "\\end{tabular}\n",
+    ])  # fmt: skip
 
 
 def ranges(frame: pd.DataFrame) -> str:
     """Markdown: each area's lowest and highest value in any random draw."""
     rows = frame[frame["metric"].str.endswith("_range") & (frame["kind"] != "oracle")]
     texts = pd.Series([*map(_interval, rows.itertuples())], [rows["case"], rows["method"]], object)
-    wide = texts.unstack(sort=False).fillna("").reset_index().map(as_text)
-    return markdown(wide.to_numpy().tolist(), ["Data set", *map(as_text, wide.columns[1:])])
+    wide = texts.unstack(sort=False).fillna("").reset_index().map(escape_markdown)
+    return markdown(wide.to_numpy().tolist(), ["Data set", *map(escape_markdown, wide.columns[1:])])
 
 
 def memory_sizes(frame: pd.DataFrame) -> str:
     """Markdown: how many entries each memory offered each data set."""
-    rows = measured(frame).reindex(columns=["case", "memory", "entries"]).dropna()
-    rows["case"] = rows["case"].str.replace(r" \((CIDEr|METEOR)\)", "", regex=True)
+    rows = (
+        measured(frame).reindex(columns=["title", "detail", "memory", "reach", "entries"]).dropna()
+    )
+    rows["case"] = rows["title"] + (", " + rows["detail"]).where(rows["detail"] != "", "")
+    rows["memory"] = [*map(memory_label, rows["memory"], rows["reach"])]
     wide = rows.pivot_table("entries", "case", "memory", "max", sort=False)
-    wide = wide.map("{:,.0f}".format, "ignore").fillna("not run").rename(columns=memory_label)
+    wide = wide.map("{:,.0f}".format, "ignore").fillna("not run")
     return of_frame(wide.rename(columns=str.capitalize).reset_index(names="Entries for"))
 
 
@@ -102,8 +114,8 @@ def markdown(rows: Sequence[Sequence[str]], header: Sequence[str]) -> str:
 def of_frame(frame: pd.DataFrame) -> str:
     """A Markdown table of plain values, without the frame's index."""
     cells = frame.map(lambda cell: f"{cell:.3f}" if isinstance(cell, float) else cell)
-    cells = cells.map(lambda cell: as_text(cell) if isinstance(cell, str) else f"{cell:,}")
-    return markdown(cells.to_numpy().tolist(), [*map(as_text, frame.columns)])
+    cells = cells.map(lambda cell: escape_markdown(cell) if isinstance(cell, str) else f"{cell:,}")
+    return markdown(cells.to_numpy().tolist(), [*map(escape_markdown, frame.columns)])
 
 
 def rivals(frame: pd.DataFrame) -> str:
@@ -114,7 +126,6 @@ def rivals(frame: pd.DataFrame) -> str:
 
 def deviations(table: pd.DataFrame) -> Tables:
     """How the measured cells differ from the paper's set-up, and why the others were not run."""
-    table = table.assign(title=dataset_titles(table["case"]))
     cells = table[table["status"] == "stand_in"]
     cells = cells.assign(note=cells["note"].str.split("; ")).explode("note")
     stand_ins = [
@@ -128,9 +139,9 @@ def deviations(table: pd.DataFrame) -> Tables:
     ])  # fmt: skip
 
 
-def _gaps(cells: pd.DataFrame) -> list[Row]:
+def _gaps(cells: pd.DataFrame) -> list[Cells]:
     """A row for each reason, and within it for the data sets that lack the same scores."""
-    cells = cells.assign(score=cells["method"].str.replace(r", .*", "", regex=True))
+    cells = cells.assign(score=cells["kind"].map(method_label))
     where: dict[tuple[str, str], list[str]] = {}
     for (note, title), own in cells.groupby(["note", "title"], sort=False):
         where.setdefault((listing(own["score"].unique()), str(note)), []).append(str(title))
@@ -169,24 +180,51 @@ def _caption(frame: pd.DataFrame, cells: pd.DataFrame) -> str:
         "are stricter than the intervals."
     )
     printed = cells[cells["paper_value"].notna()]
-    if printed["note"].str.contains("the larger encoder").any():
-        return f"{caption} The paper's values are all for its larger encoder, SigLIP SO400M."
-    return f"{caption} The paper's values are for the same encoder." if len(printed) else caption
+    if theirs := [encoder_title(name) for name in printed["paper_encoder"].unique() if name]:
+        is_same = (printed["paper_encoder"] == printed["sp_vlm"]) | (printed["paper_encoder"] == "")
+        ours = listing(map(encoder_title, measured(cells)["sp_vlm"].unique()))
+        others = f"{listing(theirs)}, and ours for {ours}"
+        caption += f" The paper's values are for {'the same encoder' if is_same.all() else others}."
+    return " ".join([caption, *_reasons(cells)[:1]])
+
+
+def _reasons(cells: pd.DataFrame) -> list[str]:
+    notes = cells.loc[cells["status"] == "not_run", "note"].value_counts().index
+    return [f"Not run: {note.replace('`', '')}." for note in notes if note]
+
+
+def _size(cells: pd.DataFrame) -> str:
+    """How many entries a score's memory has, which may depend on the data set."""
+    sizes = measured(cells).reindex(columns=["entries"])["entries"].dropna()
+    ends = dict.fromkeys(f"{size:,.0f}" for size in (sizes.min(), sizes.max()))
+    return f"{' to '.join(ends)} entries" if len(sizes) else ""
 
 
 def _case_heading(cells: pd.DataFrame) -> Cell:
-    title, _, more = str(cells.index[0][0]).partition(", ")
     size = f"n = {cells['n'].max():,}, error rate {cells['error_rate'].max():.3f}"
     oracle = f"oracle {cells['oracle'].max():.3f}" if cells["oracle"].notna().any() else ""
-    return Cell(", ".join(filter(None, [title, more])), ", ".join(filter(None, [size, oracle])))
+    return Cell(str(cells.index[0][0]), ", ".join(filter(None, [size, oracle])))
 
 
 def _html(cell: Any) -> Cell:
     if cell.status == "not_run":
         return _NOT_RUN
-    word = "better" if cell.wide_ci_low > 0 else "worse" if cell.wide_ci_high < 0 else "unclear"
+    word = _standing(cell)
     paper = "" if pd.isna(cell.paper_value) else f"paper {cell.paper_value:.3f}"
     return Cell(_area(cell) + _MARKS[word], _gain(cell) or _interval(cell), word, paper)
+
+
+def _standing(cell: Any) -> str:
+    return "better" if cell.wide_ci_low > 0 else "worse" if cell.wide_ci_high < 0 else "unclear"
+
+
+def _latex_cell(cell: Any, best: float) -> str:
+    area = rf"\textbf{{{_area(cell)}}}" if cell.value == best else _area(cell)
+    return f"{area}{_LATEX_MARKS[_standing(cell)]} {_latex_text(_gain(cell))}".strip()
+
+
+def _latex_text(text: str) -> str:
+    return "".join(_LATEX_ESCAPES.get(character, character) for character in text)
 
 
 def _area(cell: Any) -> str:

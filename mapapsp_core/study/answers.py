@@ -3,21 +3,22 @@
 import numpy as np
 import pandas as pd
 
-from mapapsp_core.data.manifests import DatasetSpec, choose
-from mapapsp_core.features.store import (
+from mapapsp_core.files import digest
+from mapapsp_core.method.items import Items
+from mapapsp_core.method.scores import cosines
+from mapapsp_core.method.vectors import Vectors
+from mapapsp_core.selective.losses import choice_loss
+from mapapsp_core.store.folder import (
     Entry,
     NotComputedError,
     classes_entry,
     control_entry,
     labels_entry,
     negatives_entry,
+    written_entry,
 )
-from mapapsp_core.features.tables import StoreError, Table
-from mapapsp_core.files import digest
-from mapapsp_core.method.items import Items
-from mapapsp_core.method.scores import cosines
-from mapapsp_core.method.vectors import Vectors
-from mapapsp_core.selective.losses import choice_loss
+from mapapsp_core.store.manifests import DatasetSpec, choose
+from mapapsp_core.store.tables import StoreError, Table
 from mapapsp_core.study.workspace import Workspace
 
 RATED = "rated"  # in place of a predictor: the captions that people rated
@@ -79,18 +80,44 @@ def caption_candidates(
     entry = negatives_entry(spec.name, predictor, kind)
     if kind in about.controls and (count or kind not in about.negatives):
         entry = control_entry(spec, predictor, kind)
+        if not image_ids.isin(work.table(entry).rows["image_id"]).all():
+            raise NotComputedError("the store has further negatives only for the test part")
     if (count or 0) > entry.settings["count"]:
         raise NotComputedError(f"the store has only {entry.settings['count']} such negatives")
     written = by_image(work.table(Entry(spec.name, "predictions", predictor)), image_ids)
     return np.concatenate([written, by_image(work.table(entry), image_ids)[:, :count]], axis=1)
 
 
+def answer_words(
+    work: Workspace, spec: DatasetSpec, predictor: str, prompt: str | None, rows: pd.DataFrame
+) -> list[str] | None:
+    """Each answer's sentence. Other people's are not in the store, and need `data`."""
+    if spec.task == "classification":
+        template, names = choose(spec.prompts, prompt, "prompt"), class_prompts(work, spec, prompt)
+        return [template.format(name=n) for n in names.rows["name"].to_numpy()[rows["chosen"]]]
+    if spec.task == "captioning" and predictor != RATED and spec.predictors[predictor].model:
+        written = work.table(written_entry(work.profile, spec.name, predictor)).rows
+        return [*written.set_index("image_id")["text"][rows["image_id"]]]
+    if (folder := work.settings.data) is None:
+        return None
+    from mapapsp_core.data.loading import load_dataset
+
+    data = work.kept(
+        ("data", folder, spec.name), lambda: load_dataset(work.profile, spec.name, folder)
+    )
+    if predictor == RATED:
+        return [*rows["id"].map({one.id: one.text for one in data.rated})]
+    if spec.task == "captioning":
+        return [*rows["image_id"].map(data.predictions[predictor])]
+    pairs = {pair.id: (pair.true, pair.false) for pair in data.pairs}
+    return [pairs[id_][chosen] for id_, chosen in zip(rows["id"], rows["chosen"], strict=True)]
+
+
 def by_image(table: Table, image_ids: "pd.Series[str]") -> Vectors:
     """(n, m, d), from a table with m rows in a run for each image."""
     ids, vectors = pd.Index(table.rows["image_id"].unique()), table.vectors["vector"]
     if (places := ids.get_indexer(pd.Index(image_ids))).min(initial=0) < 0:
-        error = NotComputedError if "controls" in table.provenance["name"] else StoreError
-        raise error(f"{table.provenance['name']} is stale, or is for other predictions")
+        raise StoreError(f"{table.provenance['name']} is stale, or is for other predictions")
     return np.asarray(vectors.reshape(len(ids), -1, vectors.shape[1])[places])
 
 

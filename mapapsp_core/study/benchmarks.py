@@ -1,32 +1,36 @@
 """A benchmark: one predictor's answers on one data set, their losses, and its memories."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from mapapsp_core.data.manifests import DatasetSpec, choose
 from mapapsp_core.data.overlap import check_no_overlap
-from mapapsp_core.features.store import Entry, NotComputedError, consensus_entry
+from mapapsp_core.files import digest
 from mapapsp_core.method.items import Items
 from mapapsp_core.method.memory import Memory
 from mapapsp_core.method.scores import (
+    LARGE,
     AnyScore,
     Floats,
     MemoryChoice,
     Part,
     Score,
     cosines,
+    is_large,
     memory_name,
 )
 from mapapsp_core.method.search import TooFewEntriesError
 from mapapsp_core.selective.losses import caption_loss, choice_loss
+from mapapsp_core.store.folder import Entry, NotComputedError, consensus_entry
+from mapapsp_core.store.manifests import DatasetSpec, choose
 from mapapsp_core.study import memories
-from mapapsp_core.study.answers import RATED, caption_candidates, load_answers
-from mapapsp_core.study.memories import Retrieval, Source
+from mapapsp_core.study.answers import RATED, answer_words, caption_candidates, load_answers
+from mapapsp_core.study.memories import BenchmarkMemory
 from mapapsp_core.study.settings import Settings
 from mapapsp_core.study.workspace import Workspace
 
@@ -43,7 +47,12 @@ class Loss(NamedTuple):
 
 @dataclass(frozen=True)
 class Informed(Score):
-    """A rival or a control that needs more than `Items`: labels, ids or other tables."""
+    """A rival or a control that needs more than a user's items have: labels, or other tables."""
+
+    def __call__(self, items: Items) -> Floats:
+        if items.from_benchmark is None:
+            raise ValueError(f"{type(self).__name__} can only be run on a benchmark")
+        return items.from_benchmark(self.run)
 
     def run(self, benchmark: "Benchmark") -> tuple[ArrayLike, About]:
         """Its scores, and what their result rows should say."""
@@ -73,16 +82,19 @@ class Benchmark:
     def __repr__(self) -> str:
         return f"Benchmark({self.spec.title}: {len(self.rows):,} answers of {self.predictor})"
 
-    @property
+    @cached_property
     def items(self) -> Items:
         """What a score sees."""
         others = self.work, self.spec, self.predictor, self.rows["image_id"]
+        ids = self.rows["id" if "id" in self.rows and self.predictor != RATED else "image_id"]
         return replace(
             self.vectors,
             **{name: _read_only(getattr(self.vectors, name)) for name in _ARRAYS},
-            memory=lambda choice: self.memory(choice),
+            ids=[*map(digest, ids)] if self.spec.prompts else [*ids],
+            sentences=answer_words(self.work, self.spec, self.predictor, self.prompt, self.rows),
+            memory=lambda choice: self.memory(choice).memory,
             candidates_with=partial(caption_candidates, *others),
-            stored_consensus=self._consensus,
+            from_benchmark=lambda function: function(self)[0],
         )
 
     def losses(self, name: str | None = None, beta: float | None = None) -> Floats:
@@ -120,49 +132,45 @@ class Benchmark:
         chosen = similarities[:, known].argmax(axis=1)
         return replace(
             self,
-            rows=self.rows.assign(zero_one=choice_loss(similarities, self.rows["label"])),
+            rows=self.rows.assign(
+                chosen=known[chosen], zero_one=choice_loss(similarities, self.rows["label"])
+            ),
             vectors=replace(self.vectors, candidates=prompts[known], chosen=chosen),
             unknown_classes=tuple(unknown.tolist()),
         )
 
-    def memory(self, choice: MemoryChoice) -> Retrieval:
+    def memory(self, choice: MemoryChoice) -> BenchmarkMemory:
         """A memory by name or folder. One of the profile's holds none of the answers' images."""
         if isinstance(choice, Part):
-            return Retrieval(memory_name(choice), self._part(choice))
+            return self._part(choice)
         if isinstance(choice, Memory) or memories.is_folder(choice):
-            return Retrieval(memory_name(choice), memories.own_source(self.work, choice))
+            return memories.own_source(self.work, choice)
         specs = memories.source_specs(self.work, self.spec, str(choice))
-        small = [self._small(spec) for spec in specs]
-        large = [memories.large_source(self.work, spec, self.spec) for spec in specs]
-        for source in filter(None, [*small, *large]):
+        sources = [self._source(spec, is_large(choice)) for spec in specs]
+        for source in sources:
             self._check_overlap(source.entries)
-        both = [found or own for found, own in zip(large, small, strict=True)]
-        whole = memories.joined(self.work, both) if any(large) else None
-        return Retrieval(str(choice), memories.joined(self.work, small), whole)
+        return memories.joined(self.work, sources)
 
     def run(self, score: AnyScore) -> tuple[ArrayLike, About]:
-        """A score's values, and the settings and memory that it used."""
-        if isinstance(score, Informed):
-            return score.run(self)
-        asked: list[Retrieval] = []
+        """A score's values, and what its result rows should say of the memories that it used."""
+        asked: dict[MemoryChoice, BenchmarkMemory] = {}
+        told: About = {}
 
-        def memory(choice: MemoryChoice) -> Retrieval:
-            asked.append(self.memory(choice))
-            return asked[-1]
+        def memory(choice: MemoryChoice) -> Memory:
+            asked[choice] = self.memory(choice)
+            return asked[choice].memory
+
+        def from_benchmark(function: Callable[[Benchmark], tuple[Any, About]]) -> Any:
+            values, about = function(self)
+            told.update(about)
+            return values
 
         try:
-            values = score(replace(self.items, memory=memory))
+            values = score(replace(self.items, memory=memory, from_benchmark=from_benchmark))
         except TooFewEntriesError as error:
-            raise TooFewEntriesError(f"with the memory {asked[-1].name}: {error}") from error
-        if not asked:
-            return values, {}
-        return values, {
-            "memory": "+".join(dict.fromkeys(one.name for one in asked)),
-            "entries": max(one.used.size for one in asked),
-            "search": asked[-1].searched,
-            "usual_search": asked[-1].usual_search(self.spec.task),
-            "note": tuple(dict.fromkeys(note for one in asked for note in one.used.stand_ins)),
-        }
+            names = " and ".join(map(memory_name, asked))
+            raise TooFewEntriesError(f"with the memory {names}: {error}") from error
+        return values, (_described(asked, score, self.spec.task) if asked else {}) | told
 
     def stored(self, entry: Entry, column: str) -> Floats:
         """Each answer's value in one of the store's tables."""
@@ -173,13 +181,14 @@ class Benchmark:
             raise NotComputedError(f"{entry.name} lacks {column} for some of these answers")
         return np.asarray(values, np.float64)
 
-    def _consensus(self, choice: MemoryChoice) -> Floats:
+    def consensus_term(self, choice: MemoryChoice) -> Floats:
+        """What the consensus score adds to each cosine, as the store has it."""
         if self.spec.task != "captioning":
             raise NotComputedError("the consensus score is only for captions")
         if self.work.is_partial:
             raise NotComputedError("the store has no consensus terms for a partial encoder")
-        if not isinstance(choice, str) or memories.is_folder(choice):
-            raise NotComputedError("the store has consensus terms only for its own memories")
+        if not isinstance(choice, str) or is_large(choice):
+            raise NotComputedError("the store has consensus terms only for its complete memories")
         column = "+".join(spec.name for spec in memories.source_specs(self.work, self.spec, choice))
         return self.stored(consensus_entry(self.spec.name, self.predictor), column)
 
@@ -189,7 +198,10 @@ class Benchmark:
             check_no_overlap(_fingerprints(entries), _fingerprints(self.rows))
             self._checked[id(entries)] = entries
 
-    def _small(self, spec: DatasetSpec) -> Source:
+    def _source(self, spec: DatasetSpec, large: bool) -> BenchmarkMemory:
+        """Where the profile has no larger memory, as for labelled images, both names mean one."""
+        if large and self.spec in self.work.profile.served_by(spec.name):
+            return memories.large_source(self.work, spec, self.spec)
         source = memories.small_source(self.work, spec, self.prompt if spec == self.spec else None)
         if spec.prompts and self.shared_with:
             source = memories.shared_source(self.work, spec, source, self.shared_with)
@@ -198,8 +210,8 @@ class Benchmark:
             return source.subset(np.flatnonzero(known))
         return source
 
-    def _part(self, part: Part) -> Source:
-        source = self.memory(part.name).small
+    def _part(self, part: Part) -> BenchmarkMemory:
+        source = self.memory(part.name.removeprefix(LARGE))
         if part.with_images and source.memory.has_images:
             source = self.work.kept(("with images", source.memory), source.with_images)
         if part.shots is not None:
@@ -277,6 +289,19 @@ def _first_stored_captioner(work: Workspace, spec: DatasetSpec) -> str:
         if work.store.path(Entry(spec.name, "predictions", name)).exists():
             return name
     return next(iter(spec.predictors))
+
+
+def _described(asked: dict[MemoryChoice, BenchmarkMemory], score: AnyScore, task: str) -> About:
+    usual = [*asked.values()][-1].memory.usual_search(task)
+    settings = score.settings if isinstance(score, Score) else {}
+    return {
+        "memory": "+".join(dict.fromkeys(map(memory_name, asked))),
+        "reach": "large" if any(map(is_large, asked)) else "small",
+        "entries": max(one.size for one in asked.values()),
+        **({"search": settings["search"] or usual} if "search" in settings else {}),
+        "usual_search": usual,
+        "note": tuple(dict.fromkeys(note for one in asked.values() for note in one.stand_ins)),
+    }
 
 
 def _few_of_each(labels: pd.Series, shots: ArrayLike, random: np.random.Generator) -> np.ndarray:

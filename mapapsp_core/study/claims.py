@@ -12,7 +12,7 @@ import yaml
 from pydantic import BaseModel, ConfigDict
 
 from mapapsp_core.files import bundled
-from mapapsp_core.report.labels import TASKS, as_text, encoder_title, percent, span
+from mapapsp_core.report.labels import TASKS, encoder_title, escape_markdown, percent, span
 from mapapsp_core.report.pooling import gains, pooled
 from mapapsp_core.report.tables import markdown
 from mapapsp_core.study.paper import PAPER_MEMORY_SIZE
@@ -121,7 +121,7 @@ def block(claim: Claim, results: pd.DataFrame, source: str = "") -> str:
     rows = [
         [
             KINDS[kind]
-            + (f"<br><small>{as_text(title)}</small>" if claim.each != "sp_vlm" else ""),
+            + (f"<br><small>{escape_markdown(title)}</small>" if claim.each != "sp_vlm" else ""),
             *(_cell(v) for v in found if v.kind == kind),
         ]
         for kind in claim.kinds
@@ -180,7 +180,7 @@ def _verdict(claim: Claim, kind: Kind, task: str, parts: dict[Any, pd.DataFrame]
 
 def _part_label(column: str, value: object, rows: pd.DataFrame) -> str:
     is_in_case = column in ("p_vlm", "sp_vlm", "beta")
-    return str(rows["case"].iloc[0]).partition(", ")[2] if is_in_case else str(value)
+    return str(rows["detail"].iloc[0]) if is_in_case else str(value)
 
 
 def _cell(found: Verdict) -> str:
@@ -190,7 +190,7 @@ def _cell(found: Verdict) -> str:
         return verdict
     lines = [f"{percent(found.gain)} ({span(found.low, found.high)})"]
     if found.weakest:
-        lines.append(f"weakest: {as_text(found.weakest)}")
+        lines.append(f"weakest: {escape_markdown(found.weakest)}")
     if found.paper is not None:
         where = "inside" if found.paper_inside else "outside"
         lines.append(f"paper {percent(found.paper)}, {where} our interval")

@@ -9,16 +9,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from mapapsp_core.data.manifests import DatasetSpec, choose
 from mapapsp_core.method.scores import AnyScore, checked_scores
 from mapapsp_core.report.labels import TASKS
 from mapapsp_core.selective.bootstrap import METRICS, bootstrap
+from mapapsp_core.store.manifests import DatasetSpec, choose
 from mapapsp_core.study.answers import RATED
 from mapapsp_core.study.benchmarks import (
     About,
     Benchmark,
 )
 from mapapsp_core.study.comparison import ORACLE, Case, Comparison
+from mapapsp_core.study.results import select
 from mapapsp_core.study.settings import Settings
 from mapapsp_core.study.trials import IDS, Trial
 from mapapsp_core.study.workspace import Workspace
@@ -28,7 +29,7 @@ _TAKEN = (ORACLE, "dataset", "sp_vlm", "p_vlm", "loss", *IDS)
 
 
 def compare(
-    scores: Mapping[str, AnyScore],
+    scores: Mapping[str, AnyScore | Mapping[Any, AnyScore]],
     against: str | None = None,
     datasets: Names = None,
     *,
@@ -48,7 +49,9 @@ def compare(
     A score whose features the store lacks gets a row that says `not_run`, and why.
 
     Args:
-        scores: By name, any function from `Items` to one confidence for each item.
+        scores: By name, any function from `Items` to one confidence for each item. A dictionary
+            of them is a sweep: each task gets the one that is best on its validation part, which
+            the column `chosen` names.
         against: The name of the score that gains are measured from. The default is the first.
         datasets: Their names, or a task, or `medical`. The default is the profile's main ones.
         encoder: One or several. Each gets its own rows.
@@ -73,12 +76,18 @@ def compare(
     cases: list[Case] = []
     for own in map(work.with_encoder, encoders or [work.encoder]):
         predictors = _among(predictor, "predictor", specs, partial(_predictors, own))
+        of_task = {spec.task: [s for s in specs if s.task == spec.task] for spec in specs}
+        chosen = {
+            task: _best_of_sweeps(scores, own, some, metric) for task, some in of_task.items()
+        }
         for spec in specs:
             if spec.name in _listed(datasets) and not predictors[spec.name] and not table:
                 raise ValueError(f"{spec.title} has no predictor {predictor!r}")
             for who, words in product(predictors[spec.name], prompts[spec.name]):
                 trial = Trial(own, spec, who, words, held_out, change)
-                cases += trial.cases(scores, metric, betas, [a for a in named if named[a]])
+                cases += trial.cases(
+                    *chosen[spec.task], metric, betas, [a for a in named if named[a]]
+                )
     result = Comparison(cases, lambda case, name: [], metric, table=table, work=work)
     if not table:  # a chapter shows its gaps
         result.check_that_it_ran()
@@ -102,7 +111,8 @@ def compare_columns(
     values = {
         name: checked_scores(name, column, len(losses), title) for name, column in scores.items()
     }
-    about: About = {"dataset": "own", "loss": "own", "task": "", "case": title, "memory": "none"}
+    about: About = {"dataset": "own", "loss": "own", "task": "", "case": title, "title": title}
+    about["memory"] = "none"
     about |= {"n": len(losses), "error_rate": losses.mean()}
     rows: dict[str, Any] = {name: about | {"method": name, "kind": name} for name in values}
     rows[ORACLE] = about | {"method": ORACLE, "kind": "oracle"}
@@ -110,6 +120,24 @@ def compare_columns(
     ids = pd.DataFrame({"group": np.arange(len(losses)) if groups is None else groups})
     case = Case(rows, {name: [area] for name, area in areas.items()}, {}, ids, losses, values)
     return Comparison([case], lambda case, name: [], metric).against(against or next(iter(scores)))
+
+
+def _best_of_sweeps(
+    scores: Mapping[str, Any], work: Workspace, specs: list[DatasetSpec], metric: str
+) -> tuple[dict[str, AnyScore], dict[str, About]]:
+    """Each sweep gives way to its score with the lowest mean log area on these validation parts."""
+    chosen, abouts = dict(scores), {}
+    for name, sweep in scores.items():
+        if isinstance(sweep, Mapping):
+            tried = {str(setting): score for setting, score in sweep.items()}
+            how = work.settings.changed(part="validation", resamples=100)
+            names, encoder = [spec.name for spec in specs], work.encoder.name
+            own = None if encoder == work.profile.encoder(how.encoder).name else encoder
+            frame = compare(tried, None, names, encoder=own, metric=metric, settings=how).frame
+            areas = select(frame, metric=metric).pivot_table("value", "case", "method", sort=False)
+            best = str(np.log(areas.dropna(axis=1).clip(lower=1e-12)).mean().idxmin())
+            chosen[name], abouts[name] = tried[best], {"chosen": best}
+    return chosen, abouts
 
 
 def _check(scores: Mapping[str, Any], against: str | None, metric: str) -> None:

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from mapapsp_core.data.manifests import choose
-from mapapsp_core.features.store import NotComputedError
 from mapapsp_core.method.scores import Score
 from mapapsp_core.report import tables
+from mapapsp_core.report.pooling import gains, pooled_by
 from mapapsp_core.selective.bootstrap import Estimate, adjusted_interval, percent_gain, weighted_sum
 from mapapsp_core.selective.curves import oracle_scores, risk_coverage
+from mapapsp_core.store.folder import NotComputedError
+from mapapsp_core.store.manifests import choose
 from mapapsp_core.study.paper import beside_the_paper
 from mapapsp_core.study.results import Row, estimated, to_frame
 from mapapsp_core.study.workspace import Workspace
@@ -65,10 +66,10 @@ class Comparison:
         The interval of a `gain_adjusted` holds at once for all gains of its kind and memory.
         """
         names = [(case, name) for case in self.cases for name in self._names(case)]
-        gains = [list(self._gains(case, name)) for case, name in names]
-        families = Counter((row["kind"], row["memory"]) for own in gains for row, _ in own)
+        each = [list(self._gains(case, name)) for case, name in names]
+        families = Counter((row["kind"], row["memory"]) for own in each for row, _ in own)
         rows: list[Row] = []
-        for (case, name), own in zip(names, gains, strict=True):
+        for (case, name), own in zip(names, each, strict=True):
             rows += self._areas(case, name)
             for row, gain in own:
                 rows += gain_rows(row, self.called, gain, families[row["kind"], row["memory"]])
@@ -102,10 +103,17 @@ class Comparison:
         for case in (case for case in self.cases if case.values):
             for name, values in {**case.values, ORACLE: oracle_scores(case.losses)}.items():
                 row = {key: case.rows[name][key] for key in ("task", "case", "kind", "memory")}
+                row |= {key: case.rows[name].get(key, "") for key in ("loss", "title", "detail")}
                 points = pd.DataFrame(asdict(risk_coverage(values, case.losses)))
                 frames.append(points.assign(**row, method=name))
         empty = pd.DataFrame(columns=["task", "case", "kind", "memory", "method"])
         return pd.concat(frames, ignore_index=True) if frames else empty
+
+    @cached_property
+    def by_task(self) -> pd.DataFrame:
+        """Each score's `gain` in each task, from `low` to `high`. Every data set counts once."""
+        found = pooled_by(gains(self.frame), ["sp_vlm", "method", "against", "task"])
+        return found.drop(columns=["detectable", "paper"]).astype({"datasets": int})
 
     def against(
         self,
@@ -174,7 +182,7 @@ class Comparison:
         return curves_figure(self.curves[self.curves["task"] == task] if task else self.curves)
 
     def to_latex(self) -> str:
-        """The table as LaTeX. It needs the package booktabs."""
+        """The table as LaTeX, with each n, the best value in bold, and the marks. For booktabs."""
         return tables.latex(self.frame)
 
     def __repr__(self) -> str:
@@ -214,7 +222,8 @@ def _counterpart(case: Case, name: str, kind: type[Score]) -> list[str]:
         return []
     own = score.settings
     for other, found in case.scores.items():
-        if isinstance(found, kind) and found.settings.items() <= (found.settings | own).items():
+        shared = found.settings.keys() & own.keys() if isinstance(found, kind) else None
+        if shared and all(found.settings[setting] == own[setting] for setting in shared):
             return [other]
     return []
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from mapapsp_core.data.manifests import Profile
 from mapapsp_core.files import bundled
 from mapapsp_core.report.labels import column_label, encoder_title, method_label
+from mapapsp_core.store.manifests import Profile
 from mapapsp_core.study.results import Row, parse_setting, save_results, to_frame
 from mapapsp_core.study.settings import Settings
 from mapapsp_core.study.workspace import Workspace
@@ -78,7 +78,7 @@ def beside_the_paper(
         fitting = (row for row in reversed(places[key]) if _fits(work.profile, row, cell))
         first_of_each_encoder = {row["sp_vlm"]: row for row in fitting}
         for row in first_of_each_encoder.values():
-            row["paper_value"] = cell["paper_value"]
+            row |= {"paper_value": cell["paper_value"], "paper_encoder": cell["sp_vlm"]}
         if with_gaps and not first_of_each_encoder:
             rows.append(_gap(work, table, cell, {*names.values()}))
     return rows
@@ -133,6 +133,7 @@ def _gap(work: Workspace, table: str, cell: Row, encoders: set[str | None]) -> d
         "table": table,
         "dataset": dataset,
         "case": column_label(work.profile, dataset, cell["loss"]),
+        "title": column_label(work.profile, dataset),
         "kind": cell["method"],
         "method": method_label(cell["method"], cell["memory"]),
         "note": why,

@@ -9,13 +9,13 @@ from urllib.parse import quote, unquote
 
 import pandas as pd
 
-from mapapsp_core.data.delimited import escaped, unescaped
 from mapapsp_core.files import digest, write_atomically
+from mapapsp_core.formulas import escaped, unescaped
 from mapapsp_core.report.labels import method_label
 from mapapsp_core.selective.bootstrap import Estimate
 from mapapsp_core.study.settings import Settings
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 Row = Mapping[str, Any]
 
 _NUMBERS = dict.fromkeys(["value", "ci_low", "ci_high", "error_rate", "paper_value"], "float64")
@@ -24,7 +24,7 @@ _NUMBERS = dict.fromkeys(["value", "ci_low", "ci_high", "error_rate", "paper_val
 _COLUMNS = (
     *("table", "dataset", "loss", "method", "sp_vlm", "p_vlm", "memory", "setting", "metric"),
     *("value", "ci_low", "ci_high", "n", "error_rate", "paper_value", "status", "note"),
-    *("kind", "task", "case", "against"),
+    *("kind", "task", "case", "against", "title", "detail", "reach", "paper_encoder"),
 )
 _TYPES = dict.fromkeys(_COLUMNS, "str") | _NUMBERS | {"n": "Int64"}
 _TEXTS = [name for name, type_ in _TYPES.items() if type_ == "str"]
@@ -118,6 +118,8 @@ def load_results(folder: Path, name: str) -> tuple[pd.DataFrame, Settings]:
     table = table.rename(columns={theirs: ours for ours, theirs in _IN_FILES.items()})
     if about["format_version"] == 1:
         table = _from_version_1(table)
+    if about["format_version"] < 3:
+        table = table.assign(title=table["case"])
     table = table.reindex(columns=[*_COLUMNS, *table.columns.difference(_COLUMNS, sort=False)])
     return table.fillna(dict.fromkeys(_TEXTS, "")).astype(_TYPES), Settings.parse(about["settings"])
 
@@ -137,6 +139,7 @@ def _completed(row: Row) -> dict[str, Any]:
     usual = {
         "memory": "none",
         "kind": row["method"],
+        "title": row.get("case", ""),
         "status": status if "value" in row else "not_run",
     }
     setting = " ".join(f"{name}={quote(word, safe='+')}" for name, word in words.items())

@@ -10,9 +10,9 @@ from typing import Annotated, Any, Literal, TypeVar
 import numpy as np
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from mapapsp_core.data.manifests import Task, load_profile
-from mapapsp_core.method.scores import USUAL_K
-from mapapsp_core.report.labels import as_text
+from mapapsp_core.method.scores import LARGE, USUAL_K
+from mapapsp_core.report.labels import escape_markdown
+from mapapsp_core.store.manifests import Task, load_profile
 
 T = TypeVar("T")
 
@@ -65,7 +65,7 @@ class Settings(BaseModel):
     beta: Cider = 0.6
     beta_meteor: Real = Field(default=0.24, ge=0, le=1)
     variant: Variant = "i2tr"
-    memory: Several[str] = ("out_of_domain", "in_domain")  # names, or folders
+    memory: Several[str] = ("large_out_of_domain", "large_in_domain")  # names, or folders
     part: Literal["test", "validation"] = "test"
     seed: Whole = Field(default=0, ge=0)
     resamples: Whole = Field(default=1000, ge=100, le=100_000)
@@ -73,7 +73,13 @@ class Settings(BaseModel):
     results: Path = Path("build/results")
 
     # What the ablations vary.
-    retrieval_sets: Several[str] = ("mismatched", "out_of_domain", "related", "in_domain", "mixed")
+    retrieval_sets: Several[str] = (
+        "mismatched",
+        "large_out_of_domain",
+        "related",
+        "large_in_domain",
+        "large_mixed",
+    )
     Ks: Several[Count] = (1, 2, 3, 5, 10, 15, 20, 30, 50)
     temperatures: Several[Positive] = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1)
     shares: Several[Share] = (0.025, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1)
@@ -139,13 +145,19 @@ class Settings(BaseModel):
         if self.k_for("classification") != self.k_for("captioning"):
             k += f" ({self.k_for('classification')} for classification)"
         return (
-            f"This build uses the **{as_text(profile.name)}** profile and "
-            f"**{as_text(profile.encoder(self.encoder).title)}**, with the {self.variant} variant, "
+            f"This build uses the **{escape_markdown(profile.name)}** profile and "
+            f"**{escape_markdown(profile.encoder(self.encoder).title)}**, "
+            f"with the {self.variant} variant, "
             f"K = {k} and temperature {self.temperature:g}. A caption is an error when its CIDEr "
             f"is below {self.beta:g}, or its METEOR below {self.beta_meteor:g}. Results are for "
             f"the {self.part} part, with intervals from {self.resamples:,} resamples and seed "
             f"{self.seed}."
         )
+
+    @property
+    def small_memories(self) -> list[str]:
+        """`memory`, each as the complete one of its kind."""
+        return list(dict.fromkeys(name.removeprefix(LARGE) for name in self.memory))
 
     def k_for(self, task: Task) -> int:
         """K as set, or else the values behind the paper's Table 2."""

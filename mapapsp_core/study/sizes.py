@@ -6,8 +6,6 @@ from dataclasses import dataclass
 import pandas as pd
 
 from mapapsp_core.data.records import EVALUATION_ROLES
-from mapapsp_core.features.store import NotComputedError, large_entry, recorded_sizes
-from mapapsp_core.features.tables import Table
 from mapapsp_core.method.scores import (
     USUAL_K,
     USUAL_TEMPERATURE,
@@ -16,6 +14,8 @@ from mapapsp_core.method.scores import (
     Proxy,
     memory_label,
 )
+from mapapsp_core.store.folder import NotComputedError, large_entry, recorded_sizes
+from mapapsp_core.store.tables import Table
 from mapapsp_core.study.benchmarks import About, Benchmark, Informed, load_benchmark
 from mapapsp_core.study.memories import large_source, large_stand_ins, neighbourhood, source_specs
 from mapapsp_core.study.workspace import Workspace
@@ -30,7 +30,7 @@ def score_items(
         for part in EVALUATION_ROLES:
             with suppress(NotComputedError):
                 one = load_benchmark(work, spec, part=part)
-                near, _ = neighbourhood(work, spec, found, retrieved)
+                near = neighbourhood(work, spec, found, retrieved)
                 both = {s.kind: s(one.items.with_memory(near)) for s in (Proxy(), MaPapsp())}
                 frames.append(_keys(one).assign(**{n: v.astype("f4") for n, v in both.items()}))
     return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
@@ -45,8 +45,12 @@ class AtSize(Informed):
     entries: int
 
     @property
+    def about(self) -> About:
+        return super().about | {"reach": "large"}
+
+    @property
     def label(self) -> str:
-        return f"MA-PAPSP, large {memory_label(self.memory)}, {self.entries:,} entries"
+        return f"MA-PAPSP, {memory_label(self.memory)}, {self.entries:,} entries"
 
     def run(self, benchmark: Benchmark) -> tuple[Floats, About]:
         work, settings, task = benchmark.work, benchmark.work.settings, benchmark.spec.task
@@ -68,8 +72,8 @@ def stored_sizes(work: Workspace, dataset: str, memory: str) -> tuple[str, list[
     spec = work.profile.dataset(dataset)
     with suppress(NotComputedError, ValueError):
         (source,) = source_specs(work, spec, memory)
-        if not work.is_partial and (large := large_source(work, source, spec)):
-            return source.name, recorded_sizes(large.size)
+        if not work.is_partial and spec in work.profile.served_by(source.name):
+            return source.name, recorded_sizes(large_source(work, source, spec).size)
     return "", []
 
 

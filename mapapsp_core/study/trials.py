@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from mapapsp_core.data.manifests import DatasetSpec
-from mapapsp_core.features.store import NotComputedError
 from mapapsp_core.method.scores import AnyScore, Floats, Part, Score, checked_scores
-from mapapsp_core.method.search import TooFewEntriesError
+from mapapsp_core.method.search import CannotAnswerError, TooFewEntriesError
 from mapapsp_core.report.labels import column_label, variant_label
 from mapapsp_core.selective.bootstrap import Estimate, bootstrap
 from mapapsp_core.selective.curves import oracle_scores
+from mapapsp_core.store.folder import NotComputedError
+from mapapsp_core.store.manifests import DatasetSpec
 from mapapsp_core.study.answers import RATED
 from mapapsp_core.study.benchmarks import (
     About,
@@ -44,13 +44,16 @@ class Trial:
     def cases(
         self,
         given: Mapping[str, AnyScore],
+        said: Mapping[str, About],
         metric: str,
         betas: Sequence[float] | None,
         axes: list[str],
     ) -> Iterator[Case]:
-        """One for each loss. Its label names the `axes`."""
+        """One for each loss. Its label names the `axes`, and its rows get what is `said`."""
         scores = {name: self._filled(score) for name, score in given.items()}
-        abouts = {name: _described(name, score) for name, score in scores.items()}
+        abouts = {
+            name: _described(name, score) | said.get(name, {}) for name, score in scores.items()
+        }
         try:
             draws = self._scored(given, scores, abouts)
         except NotComputedError as error:
@@ -99,7 +102,7 @@ class Trial:
                 try:
                     values[name], about = _run(benchmark, name, scores[name], given[name])
                     abouts[name] |= about | {"note": (*whole.stand_ins, *about.get("note", ()))}
-                except NotComputedError as error:
+                except (NotComputedError, CannotAnswerError) as error:
                     abouts[name]["note"] = (str(error),)
             draws.append((benchmark, values))
         return draws
@@ -125,11 +128,11 @@ class Trial:
         about["sp_vlm"] = self.work.encoder.name
         about["p_vlm"] = first.predictor if first else self.predictor or ""
         about |= {"prompt": self.prompt, "held_out": self.held_out, "beta": loss.beta}
-        words = [column_label(profile, name, loss.name)]
-        words += [variant_label(profile, name, axis, about[axis]) for axis in axes]
+        words = [variant_label(profile, name, axis, about[axis]) for axis in axes]
         if with_beta and loss.beta is not None:
             words.append(f"β = {loss.beta:g}")
-        return about | {"case": ", ".join(words)}
+        case = ", ".join([column_label(profile, name, loss.name), *words])
+        return about | {"case": case, "title": self.spec.title, "detail": ", ".join(words)}
 
     def _areas(
         self, draws: list[dict[str, Floats]], losses: list[Floats], groups: ArrayLike, metric: str

@@ -6,12 +6,12 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any, TypeVar
 
-from mapapsp_core.data.manifests import DatasetSpec, EncoderSpec, Purpose, load_profile
 from mapapsp_core.devices import resolve_device, search_backend
-from mapapsp_core.features.store import Entry, Store
-from mapapsp_core.features.tables import Table
 from mapapsp_core.files import digest
 from mapapsp_core.method.vectors import Vectors
+from mapapsp_core.store.folder import Entry, NotComputedError, Store
+from mapapsp_core.store.manifests import DatasetSpec, EncoderSpec, Purpose, load_profile
+from mapapsp_core.store.tables import Table
 from mapapsp_core.study.settings import Settings
 
 T = TypeVar("T")
@@ -81,13 +81,13 @@ class Workspace:
         """The same workspace, with `change` applied to every image vector."""
         other = copy(self)
         other._change = change
-        # Large memories were searched with the old vectors.
-        other.profile = self.profile.model_copy(update={"large_memories": {}})
         other._kept = {key: kept for key, kept in self._kept.items() if isinstance(kept, Table)}
         return other
 
     def table(self, entry: Entry) -> Table:
         """One verified table of the store."""
+        if self._change and entry.kind == "neighbours":
+            raise NotComputedError("the large memory was searched with other image vectors")
         table = self.kept((entry.name, digest(entry.settings)), lambda: self.store.read(entry))
         if self._change and entry.kind == "images":
             return replace(table, vectors={"vector": self._change(table.vectors["vector"])})

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from mapapsp_core.baselines import Claim, questions, score_claims
-from mapapsp_core.baselines.image_only import colourfulness
-from mapapsp_core.baselines.objects import requirements
-from mapapsp_core.baselines.recoverr import recoverr
-from mapapsp_core.models.zoo import Zoo
+from mapapsp_core.extract.baselines import Answer, questions, score_claims
+from mapapsp_core.extract.baselines.image_only import colourfulness
+from mapapsp_core.extract.baselines.objects import requirements
+from mapapsp_core.extract.baselines.recoverr import recoverr
+from mapapsp_core.extract.models.zoo import Zoo
 from tests.support import need_negatives, unavailable
 
 CAT = Path(str(resources.files("skimage") / "data/chelsea.png"))
@@ -24,7 +24,7 @@ def zoo():
 
 @pytest.mark.parametrize("name", ["vqascore", "seetrue", "recoverr", "geneval"])
 def test_the_real_models_prefer_a_true_caption(sample, zoo, name):
-    spec, claims = sample.baselines[name], [Claim(CAT, "a cat"), Claim(CAT, "a red bus")]
+    spec, claims = sample.baselines[name], [Answer(CAT, "a cat"), Answer(CAT, "a red bus")]
     models = {role: sample.model(model) for role, model in spec.models.items()}
     try:
         true, false = score_claims(spec.method, claims, zoo, models, spec.options)
@@ -54,7 +54,7 @@ def test_what_a_text_requires_of_the_detector(text, needed):
 
 def test_the_judge_takes_the_expected_rating():
     tools = SimpleNamespace(ask=lambda *_: np.array([[0.1, 0, 0, 0, 0.3]]))
-    assert questions.rating([Claim(CAT, "x")], tools) == pytest.approx([4])
+    assert questions.rating([Answer(CAT, "x")], tools) == pytest.approx([4])
 
 
 class Witness(dict):
@@ -72,4 +72,4 @@ class Witness(dict):
 
 @pytest.mark.parametrize(("certainty", "score"), [(0.9, 1.3), (0.7, 0.3)])
 def test_recoverr_is_swayed_only_by_reliable_evidence(certainty, score):
-    assert recoverr([Claim(CAT, "a pet")], Witness(certainty), rounds=0) == pytest.approx([score])
+    assert recoverr([Answer(CAT, "a pet")], Witness(certainty), rounds=0) == pytest.approx([score])

@@ -10,8 +10,8 @@ from sklearn.metrics import roc_auc_score
 from mapapsp_core import Items, aurc, benchmark, compare, scores
 from mapapsp_core.chapters import baselines, controls, memory_size, negatives, predictors
 from mapapsp_core.chapters.fine_tuning import fit_head
-from mapapsp_core.features.runs import nearest_mean
-from mapapsp_core.features.store import Entry
+from mapapsp_core.extract.runs import nearest_mean
+from mapapsp_core.store.folder import Entry
 from mapapsp_core.study.results import select
 from tests.support import changed
 

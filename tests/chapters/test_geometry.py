@@ -4,7 +4,7 @@ from scipy.stats import f_oneway
 
 from mapapsp_core import benchmark, compare
 from mapapsp_core.chapters import geometry
-from mapapsp_core.features.store import Entry
+from mapapsp_core.store.folder import Entry
 from mapapsp_core.study.results import select
 from mapapsp_core.study.settings import Settings
 from mapapsp_core.study.workspace import Workspace

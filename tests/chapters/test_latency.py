@@ -1,7 +1,7 @@
 import pytest
 
 from mapapsp_core.chapters import latency
-from mapapsp_core.features.timing import Timings, save_timings
+from mapapsp_core.store.timings import Timings, save_timings
 from mapapsp_core.study.results import load_results, select
 from mapapsp_core.study.settings import Settings
 from mapapsp_core.study.workspace import Workspace

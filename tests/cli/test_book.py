@@ -11,11 +11,11 @@ import psutil
 import pytest
 from bs4 import BeautifulSoup
 
-from mapapsp_core.features.store import Entry
 from mapapsp_core.publish.build import build_book
 from mapapsp_core.publish.notebooks import BuildError
 from mapapsp_core.publish.output import publish
-from mapapsp_core.report.labels import as_text
+from mapapsp_core.report.labels import escape_markdown
+from mapapsp_core.store.folder import Entry
 from mapapsp_core.study.results import load_results, save_results
 from mapapsp_core.study.settings import Settings
 from tests.cli.test_reuse import save
@@ -87,7 +87,7 @@ def site(tmp_path_factory, mapapsp):
     folder = tmp_path_factory.mktemp("small")
     with pytest.MonkeyPatch.context() as patch:
         mentions = "See `results/mine.csv` and `results/absent.csv`."
-        small_book(folder, patch, "\n\n".join([*map(as_text, TITLES), mentions]))
+        small_book(folder, patch, "\n\n".join([*map(escape_markdown, TITLES), mentions]))
         write(folder / "book/secret.txt", "A private file")
         write(folder / "own/helper.py", "ANSWER = 6 * 7")
         code = "import helper; open(results + '/mine.csv', 'w').write('a'); helper.ANSWER"

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 from mapapsp_core import calibrate as calibrate_arrays
-from mapapsp_core.data import user_files
+from mapapsp_core.abstain.files import reading as user_files
 from tests.miniature import write
 
 GOOD = "image,score,loss,scorer\n" + "".join(f"{n}.jpg,{n},0,s\n" for n in range(40))

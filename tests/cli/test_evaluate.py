@@ -6,7 +6,8 @@ import re
 import pandas as pd
 import pytest
 
-from mapapsp_core.data import delimited, user_files
+from mapapsp_core.abstain.files import delimited
+from mapapsp_core.abstain.files import reading as user_files
 
 PLAIN = "score,loss\n0.9,0\n0.8,1\n0.7,0\n0.6,1\n"
 RECORDS = [{"score": s, "loss": n % 2} for n, s in enumerate([0.9, 0.8, 0.7, 0.6])]

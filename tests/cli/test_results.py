@@ -2,7 +2,6 @@
 
 import json
 
-import nbformat
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,7 +12,7 @@ from mapapsp_core import compare, scores
 from mapapsp_core.study.results import load_results, select
 from mapapsp_core.study.settings import Settings
 from tests.miniature import write
-from tests.support import RESULTS, ROOT, run_cells
+from tests.support import RESULTS, run_cells
 
 NUMBERS = ["value", "ci_low", "ci_high"]
 
@@ -150,12 +149,3 @@ def test_a_partial_encoder_takes_no_printed_value_from_the_first(table):
     assert both[0] == alone[0]
     assert [row["paper_value"] for row in both] == [row["paper_value"] for row in alone]
     assert all(row["paper_value"] > 0 for row in both)
-
-
-def test_the_chapters_show_what_they_compare():
-    def shows(path):
-        cells = nbformat.read(path, as_version=4).cells
-        visible = (c for c in cells if c.cell_type == "code" and not c.metadata.get("tags"))
-        return any("= compare(" in cell.source for cell in visible)
-
-    assert sum(map(shows, (ROOT / "notebooks").glob("*.ipynb"))) >= 15

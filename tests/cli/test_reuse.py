@@ -7,10 +7,10 @@ import sys
 import nbformat
 import pytest
 
-from mapapsp_core.features.store import Entry
 from mapapsp_core.publish import reuse
 from mapapsp_core.publish.notebooks import execute, find_notebooks
 from mapapsp_core.publish.runs import Run, renew_all
+from mapapsp_core.store.folder import Entry
 from tests.miniature import write
 
 

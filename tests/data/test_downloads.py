@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from mapapsp_core.data import downloads
+from mapapsp_core.extract import downloads
 from tests.miniature import write, write_image
 from tests.support import need
 

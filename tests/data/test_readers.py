@@ -5,9 +5,9 @@ import pytest
 from scipy.io import savemat
 
 from mapapsp_core.data.loading import apply_split, load_dataset
-from mapapsp_core.data.manifests import load_profile
 from mapapsp_core.data.readers import READERS, captioning, classification, matching
 from mapapsp_core.data.records import Caption, Dataset, Picture
+from mapapsp_core.store.manifests import load_profile
 from tests.miniature import write
 
 

@@ -2,10 +2,10 @@ import faiss
 import numpy as np
 import pytest
 
-from mapapsp_core.features.store import Entry
 from mapapsp_core.method.compressed import build_index, search_index
 from mapapsp_core.method.search import nearest
 from mapapsp_core.method.vectors import unit
+from mapapsp_core.store.folder import Entry
 
 
 def share_in_the_first_lists(centroids, captions, images, scanned=0.05):

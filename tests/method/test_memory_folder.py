@@ -8,7 +8,6 @@ import pytest
 
 from mapapsp_core import Memory
 from mapapsp_core.method.memory_folder import MemoryFolder
-from mapapsp_core.method.shards import widened
 from mapapsp_core.method.vectors import unit
 from tests.support import ROOT
 
@@ -30,12 +29,6 @@ def folder(tmp_path):
 
 def nearest(memory, k=5):
     return memory.neighbours(QUERIES, k, encoder="e").rows
-
-
-def test_every_finite_float16_is_widened_exactly():
-    halves = np.arange(2**16, dtype="u2").view("f2")
-    halves = np.tile(halves[np.isfinite(halves)], 2)
-    assert widened(halves).tobytes() == halves.astype("f4").tobytes()
 
 
 @pytest.mark.parametrize("search", ["text", "image"])

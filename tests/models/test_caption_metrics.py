@@ -5,7 +5,7 @@ import pytest
 
 from tests.support import need, need_program
 
-metrics = need("mapapsp_core.models.caption_metrics")
+metrics = need("mapapsp_core.extract.models.caption_metrics")
 need_program("java")
 
 REFERENCES = {

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from mapapsp_core.data.manifests import EncoderSpec
 from mapapsp_core.devices import resolve_device
+from mapapsp_core.store.manifests import EncoderSpec
 from tests.support import need, unavailable
 
-encoders = need("mapapsp_core.models.encoders")
+encoders = need("mapapsp_core.extract.models.encoders")
 torch = need("torch")
 
 
@@ -109,7 +109,7 @@ def test_auto_prefers_cuda_then_mps(monkeypatch, cuda, mps, expected):
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="int8 needs an x86 CPU")
 def test_int8_suits_so400ms_4304_channels():
-    torch, int8 = need("torch"), need("mapapsp_core.models.int8")
+    torch, int8 = need("torch"), need("mapapsp_core.extract.models.int8")
     torch.manual_seed(0)
     layer, tokens = torch.nn.Linear(4304, 64), torch.randn(2, 3, 4304)
     with torch.inference_mode():

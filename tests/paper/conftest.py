@@ -3,7 +3,7 @@ import shutil
 import pytest
 import yaml
 
-from mapapsp_core.data.manifests import load_profile
+from mapapsp_core.store.manifests import load_profile
 from tests.paper import publishers
 from tests.support import ROOT, need
 

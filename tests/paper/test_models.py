@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from mapapsp_core.baselines import Claim, score_claims
-from mapapsp_core.models.zoo import Zoo
+from mapapsp_core.extract.baselines import Answer, score_claims
+from mapapsp_core.extract.models.zoo import Zoo
 from tests.support import need
 
 torch, hf = need("torch"), need("transformers")
@@ -74,7 +74,7 @@ def test_a_full_gpu_shrinks_the_batch_and_loses_nothing(error):
             raise error
         return [2 * n for n in batch]
 
-    batcher, room = need("mapapsp_core.models.pretrained").Batcher(16), 3
+    batcher, room = need("mapapsp_core.extract.models.pretrained").Batcher(16), 3
     assert (batcher.each(double, range(11)), batcher.size) == (list(range(0, 22, 2)), 2)
     room = 0
     with pytest.raises(MemoryError, match="even one input"):
@@ -84,7 +84,7 @@ def test_a_full_gpu_shrinks_the_batch_and_loses_nothing(error):
 
 
 def test_a_judge_holds_no_more_views_than_fit(tiny, tmp_path):
-    claims = [Claim(tmp_path / f"{n}.png", "a dog") for n in range(10)]
+    claims = [Answer(tmp_path / f"{n}.png", "a dog") for n in range(10)]
     for n, claim in enumerate(claims):
         noise(56, 56 + n).save(claim.image)
     models = {"vlm": tiny.model("qwen_2_5_vl_72b")}
@@ -114,7 +114,10 @@ def test_a_model_with_accelerates_hooks_is_freed(tiny):
 
 
 def test_fine_tuning_learns_to_pair_images_with_their_texts(tiny, tmp_path):
-    finetune, encoders = need("mapapsp_core.models.finetune"), need("mapapsp_core.models.encoders")
+    finetune, encoders = (
+        need("mapapsp_core.extract.models.finetune"),
+        need("mapapsp_core.extract.models.encoders"),
+    )
     colours = ["red", "green", "blue", "white"]
     images = [Image.new("RGB", (28, 28), colour) for colour in colours]
     for image, colour in zip(images, colours, strict=True):

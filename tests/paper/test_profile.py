@@ -5,7 +5,7 @@ import shutil
 import pandas as pd
 import pytest
 
-from mapapsp_core.models.zoo import Zoo
+from mapapsp_core.extract.models.zoo import Zoo
 from mapapsp_core.study.results import load_results, select
 from tests.support import need, need_negatives, run_cells
 
@@ -22,7 +22,7 @@ def arbitrary_similarity(captions, _corpora):
 @pytest.fixture
 def run(paper, tiny, mapapsp, monkeypatch):
     need_negatives()
-    metrics = need("mapapsp_core.models.caption_metrics")
+    metrics = need("mapapsp_core.extract.models.caption_metrics")
     monkeypatch.setattr(metrics, "caption_similarity", arbitrary_similarity)
     monkeypatch.setattr("os.fsync", lambda _: None)  # of well over a thousand tiny tables
 

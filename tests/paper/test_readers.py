@@ -6,9 +6,9 @@ import pytest
 
 from mapapsp_core.data.images import UnreadableImageError, open_image
 from mapapsp_core.data.loading import load_dataset
-from mapapsp_core.data.manifests import load_profile
 from mapapsp_core.data.readers import matching, medical
-from mapapsp_core.features.survey import survey_data
+from mapapsp_core.extract.survey import survey_data
+from mapapsp_core.store.manifests import load_profile
 from tests.miniature import write, write_image
 from tests.paper.publishers import chexpert, sentence, write_csv, write_dicom
 from tests.support import need

@@ -9,7 +9,7 @@ import torch
 import transformers as hf
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
 
-from mapapsp_core.models.vision import _RatedCLIP
+from mapapsp_core.extract.models.vision import _RatedCLIP
 
 LAYER = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1}
 TOWER = LAYER | {"num_attention_heads": 2}

@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 
-from mapapsp_core.chapters import encoders, fused, index, memory_size
+from mapapsp_core.chapters import encoders, index, memory_size
 from mapapsp_core.report import figures, findings, style, tables
 from mapapsp_core.report.pooling import gains, pooled_by
 from mapapsp_core.study.results import load_results, to_frame
@@ -121,7 +121,7 @@ def test_a_sweep_joins_one_scores_settings_into_one_line(label):
     about = {"kind": "ma_papsp", "memory": "in_domain"}
     swept = [rows("a", label.format(n), areas[n], 1, 3, entries=n, **about)[0] for n in areas]
     figure = figures.sweep_figure(to_frame(swept), "entries", "Entries")
-    assert [text.get_text() for text in figure.legends[0].texts] == ["Mine, large"]
+    assert [text.get_text() for text in figure.legends[0].texts] == ["MA-PAPSP, in-domain memory"]
     assert dict(figure.axes[0].lines[0].get_xydata()) == pytest.approx(areas)
 
 
@@ -140,17 +140,22 @@ def test_a_figure_draws_the_rows_own_intervals(frame):
 
 
 def test_each_memory_s_size_is_listed_once_for_a_data_set():
-    sizes = [("a (CIDEr)", 1200), ("a (METEOR)", 1200), ("b", 30)]
+    sizes = [("a", 1200), ("a", 1200), ("b", 30)]
     about = {"method": "M", "memory": "in_domain", "value": 0.1}
     frame = to_frame(about | {"case": case, "entries": size} for case, size in sizes)
     lines = [line.replace(" ", "") for line in tables.memory_sizes(frame).splitlines()]
     assert lines[2:] == ["|a|1,200|", "|b|30|"]
 
 
+def test_a_heading_says_how_large_its_memory_is():
+    frame = to_frame(row for n in (30, 1200) for row in rows(str(n), "M", 0.2, 1, 3, entries=n))
+    assert tables.results(frame).parts[0].header[1].detail == "30 to 1,200 entries"
+
+
 def test_the_front_page_answers_for_each_encoder_alone():
     def generic(name, task, low, high, n):
         about = {"sp_vlm": name, "kind": "ma_papsp", "memory": "out_of_domain", "n": n}
-        return rows(f"{task}, {name}", "M", 0.2, low, high, task, **about)
+        return rows(f"{task}, {name}", "M", 0.2, low, high, task, detail=name, **about)
 
     first = [*generic("b", "captioning", 10, 30, n=9), *generic("b", "matching", 10, 30, n=9)]
     assert index.by_encoder(to_frame(first)) == "Our main encoder, which the figure shows, is b."
@@ -158,7 +163,7 @@ def test_the_front_page_answers_for_each_encoder_alone():
 
     second = [*generic("c", "captioning", -30, -10, n=4), *generic("c", "matching", 1, 9, n=4)]
     table = to_frame(first + second)
-    assert set(index.first_encoder(table)["case"]) == {"captioning", "matching"}
+    assert set(index.first_encoder(table)["sp_vlm"] + index.first_encoder(table)["detail"]) == {"b"}
     assert index.exceptions(table) == " With a second encoder, c, it becomes worse in captioning."
     assert index.by_encoder(table).endswith(
         "on fewer items. With a generic memory, the method is then better in matching, and worse "
@@ -168,10 +173,9 @@ def test_the_front_page_answers_for_each_encoder_alone():
 
 def test_the_readme_quotes_the_committed_results():
     readme = " ".join((ROOT / "README.md").read_text(encoding="utf-8").split())
-    sizes, beyond = (load_results(RESULTS, name)[0] for name in ("table_c2", "beyond"))
+    sizes = load_results(RESULTS, "table_c2")[0]
     for text in (
         index.findings(RESULTS, "notebooks/"),
         memory_size.reach(sizes),
-        fused.headline(beyond),
     ):
         assert re.sub(r"\s+", " ", text) in readme, f"README.md should say:\n{text}"

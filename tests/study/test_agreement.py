@@ -3,8 +3,8 @@
 import pytest
 
 from mapapsp_core import Scorer, benchmark, build_memory, compare
+from mapapsp_core.abstain.methods import METHODS
 from mapapsp_core.data.loading import load_dataset
-from mapapsp_core.scoring.methods import METHODS
 
 PROMPT = "An image of {name}, an animal."
 

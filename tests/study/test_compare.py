@@ -1,21 +1,22 @@
 """`compare` and `benchmark`, on the snapshot and on a miniature store."""
 
+import json
 import re
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from mapapsp_core import aurc, benchmark, build_memory, compare, scores
 from mapapsp_core.data.overlap import OverlapError
-from mapapsp_core.features.store import Entry, NotComputedError
+from mapapsp_core.store.folder import Entry, NotComputedError
 from mapapsp_core.study.paper import printed, record
 from mapapsp_core.study.results import select
 from mapapsp_core.study.settings import Settings
 from tests.miniature import HashEncoder, fill_store, write
 from tests.support import ROOT
 
-SMALL = scores.Part("out_of_domain")
+SMALL = "out_of_domain"
 FOUR = {
     "papsp": scores.Papsp(),
     "contrastive": scores.Contrastive(),
@@ -78,9 +79,43 @@ def test_the_manuals_example_runs_as_pasted(tmp_path, monkeypatch):
         aurc(own["Mine"], own["loss"]) == areas(result).loc[("pets", "zero_one", "Mine"), "value"]
     )
     assert result.items["loss_meteor"].notna().sum() == 1000
-    assert re.search(r"(?s)toprule.*Mine.*midrule.*Pets.*\\%.*bottomrule", result.to_latex())
+    (line,) = (line for line in result.to_latex().splitlines() if line.startswith("Pets"))
+    best = areas(result).loc["pets", "value"].min()
+    assert all(part in line for part in ("& 1,110 &", rf"\textbf{{{best:.3f}}}", "bigtriangledown"))
     assert result.to_latex().isascii()
     assert b"/FontFile2" in (tmp_path / "gains.pdf").read_bytes()  # TrueType
+
+
+def test_a_sweep_is_chosen_on_validation_data_and_then_tested():
+    def best_only_on(part):
+        right = benchmark("pets", part=part)
+        return lambda items: (
+            -right.losses() if len(items) == len(right.rows) else np.zeros(len(items))
+        )
+
+    sweep = {part: best_only_on(part) for part in ("test", "validation")}
+    result = compare({"PAPSP": scores.Papsp(), "Best": sweep}, datasets="pets", resamples=100)
+    best = areas(result).loc[("pets", "zero_one", "Best")]
+    assert (best["chosen"], best["value"]) == ("validation", pytest.approx(best["error_rate"]))
+
+
+def test_a_tasks_gain_is_that_of_the_geometric_mean_of_its_areas():
+    result = compare(FOUR, datasets=["pets", "flowers"], resamples=100)
+    means = np.exp(np.log(areas(result)["value"]).groupby("method").mean())
+    found = result.by_task.set_index("method")["gain"]
+    assert found.to_dict() == pytest.approx(
+        (100 - 100 * means / means["papsp"])[found.index].to_dict()
+    )
+
+
+def test_words_come_from_our_own_models_or_from_the_data(real_data):
+    assert len(benchmark("coco", predictor="smolvlm").items.sentences) == 500
+    crepe = benchmark("sugarcrepe", data=real_data)
+    swaps = json.loads((real_data / "sugar-crepe/swap_att.json").read_bytes()).values()
+    false = {" ".join(item["negative_caption"].split()) for item in swaps}
+    is_false = np.array([sentence in false for sentence in crepe.items.sentences])
+    assert is_false.any()
+    assert crepe.losses()[is_false].mean() > 0.95
 
 
 def test_gains_follow_from_the_areas_and_adjusting_widens_them(usual):
@@ -176,9 +211,8 @@ def test_a_bad_argument_is_named(small, arguments, message):
 def test_what_a_score_sees_does_not_give_away_the_answer():
     crepe = benchmark("sugarcrepe")
     items, true = crepe.items, crepe.work.table(Entry("sugarcrepe", "pairs")).vectors["true"]
-    seen = {"images", "candidates", "chosen", "encoder", "task", "memory", "candidates_with"}
-    assert {field.name for field in fields(items)} == seen | {"sentences", "stored_consensus"}
-    assert items.sentences is None
+    assert (items.sentences, items.columns) == (None, None)
+    assert not [id_ for id_ in benchmark("pets").items.ids if "pug" in id_]
     is_first = (items.candidates[:, 0] == true).all(axis=1)
     assert 0.45 < is_first.mean() < 0.55
     assert abs(np.corrcoef(items.chosen, crepe.losses())[0, 1]) < 0.06
@@ -216,8 +250,8 @@ def test_two_sentences_that_the_encoder_cannot_tell_apart_are_an_error(small):
 
 def test_a_memory_that_holds_a_test_image_is_refused(small):
     pets = benchmark("pets", **small)
-    assert len(pets.memory("mixed")) == 41 + 24
-    pets.memory("out_of_domain").small.entries.loc[0, "image_id"] = "pets/pug_0"
+    assert pets.memory("mixed").size == 41 + 24
+    pets.memory("out_of_domain").entries.loc[0, "image_id"] = "pets/pug_0"
     with pytest.raises(OverlapError, match="pets/pug_0"):
         replace(pets).memory("out_of_domain")  # a benchmark checks each memory once
 

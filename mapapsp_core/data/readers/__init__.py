@@ -16,6 +16,7 @@ READERS: dict[str, Callable[..., Dataset]] = {
     "scikit_image": captioning.read_scikit_image,
     "gallery": gallery.read_gallery,
     "gallery_memory": gallery.read_gallery_memory,
+    "labelled": classification.read_labelled,
     "pets": classification.read_pets,
     "flowers": classification.read_flowers,
     "ucf101": classification.read_ucf101,

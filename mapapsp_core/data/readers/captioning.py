@@ -5,9 +5,9 @@ from dataclasses import replace
 from importlib import resources
 from pathlib import Path
 
-from mapapsp_core.data.manifests import PredictorSpec
 from mapapsp_core.data.readers.common import coco_id, flickr_id, read_json, read_lines, read_records
 from mapapsp_core.data.records import Caption, Dataset, Picture, Rated, shuffled, tidy
+from mapapsp_core.store.manifests import PredictorSpec
 
 Predictors = dict[str, PredictorSpec]
 

@@ -47,3 +47,15 @@ def read_ucf101(folder: Path) -> Dataset:
 
 def _in_label_order(names: dict[int, str]) -> list[str]:
     return [names[label].replace("_", " ") for label in range(len(names))]
+
+
+def read_labelled(folder: Path) -> Dataset:
+    """`images.json`, as `mapapsp add dataset` writes it: each `id`, `image`, `label` and `role`."""
+    rows = read_json(folder / "images.json")
+    numbers = {name: n for n, name in enumerate(sorted({row["label"] for row in rows}))}
+    pictures = [
+        Picture(id_, folder / row["image"], row["role"], id_, numbers[row["label"]])
+        for row in rows
+        for id_ in [f"{folder.name}/{row['id']}"]
+    ]
+    return Dataset(pictures, class_names=[name.replace("_", " ") for name in numbers])

@@ -6,9 +6,9 @@ from pathlib import Path
 import pandas as pd
 import yaml
 
-from mapapsp_core.data.manifests import PredictorSpec
 from mapapsp_core.data.records import Caption, Dataset, Picture
 from mapapsp_core.files import bundled
+from mapapsp_core.store.manifests import PredictorSpec
 
 
 def gallery_captions(file: str = "gallery.yaml") -> pd.DataFrame:

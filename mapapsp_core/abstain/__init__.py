@@ -1,0 +1,1 @@
+"""A user's own model: their files, `Scorer`, memories, thresholds and the report."""

@@ -1,0 +1,112 @@
+"""From the rows of a user's table to batches of embedded `Items`."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+
+from mapapsp_core.abstain.embedding import Embedder
+from mapapsp_core.abstain.files.table import UserTable
+from mapapsp_core.abstain.items import Item, Layout
+from mapapsp_core.method.items import Items
+from mapapsp_core.method.vectors import Vectors, spans
+
+_SCORED_AT_ONCE = 4096
+TOO_LONG = "a text is longer than the encoder reads, so its end would go unchecked: shorten it"
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Rows that have the same number of candidates."""
+
+    rows: list[int]
+    items: Items
+    sources: list[Item]
+    digests: list[str]  # of the images' pixels
+    texts: list[list[str]]  # each row's candidates, and any negatives that a score has asked for
+
+
+@dataclass
+class Batcher:
+    """Embeds one table. `problems` gets the reason for each row that no batch holds."""
+
+    table: UserTable
+    layout: Layout
+    embedder: Embedder
+    encoder: str
+    classes: Vectors | None  # which replace each row's own texts
+    problems: dict[int, str] = field(default_factory=dict)
+
+    def batches(self, size: int = _SCORED_AT_ONCE) -> Iterator[Batch]:
+        """Every row that can be scored."""
+        alike: dict[int, dict[int, Item]] = defaultdict(dict)
+        for row, item in enumerate(self.layout.items(self.table)):
+            if isinstance(item, str):
+                self.problems[row] = item
+            else:
+                alike[len(item.texts)][row] = item
+        for items in alike.values():
+            pairs = list(items.items())
+            some = (self._batch(dict(pairs[span])) for span in spans(len(pairs), size))
+            yield from filter(None, some)
+
+    def problem(self, row: int) -> str:
+        """Why a row has no score, and where it is."""
+        return f"{self.table.rows[row].place}: {self.problems[row]}"
+
+    def _batch(self, items: dict[int, Item]) -> Batch | None:
+        candidates = self._candidates(items) if self.classes is None else {}
+        wanted = {row: item.image for row, item in items.items() if row not in self.problems}
+        if not (images := self.embedder.images(wanted, self.problems)):
+            return None
+        rows = [row for row in items if row not in self.problems]
+        sources = [items[row] for row in rows]
+        texts = [self.layout.classes or item.texts for item in sources]
+        found = Items(
+            images.vectors["vector"],
+            np.stack([candidates[row] for row in rows]) if self.classes is None else self.classes,
+            np.array([item.chosen for item in sources]),
+            self.encoder,
+            self.layout.task,
+            ids=[str(row + 1) for row in rows],
+            sentences=[item.texts[0] for item in sources],
+            columns=self._columns(rows),
+            candidates_with=partial(self._with_negatives, texts),
+        )
+        return Batch(rows, found, sources, [*images.rows["digest"]], texts)
+
+    def _candidates(self, items: dict[int, Item]) -> dict[int, Vectors]:
+        found = self.embedder.texts([text for item in items.values() for text in item.texts])
+        is_cut = found.rows["truncated"].to_numpy().reshape(len(items), -1).any(axis=1)
+        self.problems |= {row: TOO_LONG for row, cut in zip(items, is_cut, strict=True) if cut}
+        return dict(zip(items, np.split(found.vectors["vector"], len(items)), strict=True))
+
+    def _columns(self, rows: list[int]) -> pd.DataFrame:
+        places, table = self.layout.other_columns(self.table), self.table
+        cells = [[table.rows[row].cells[place] for place in places] for row in rows]
+        return pd.DataFrame(cells, columns=[table.header[p] for p in places]).apply(_as_numbers)
+
+    def _with_negatives(
+        self, texts: list[list[str]], rule: str, count: int | None = None
+    ) -> Vectors:
+        from mapapsp_core.extract.negatives import hard_negatives
+
+        if self.layout.task != "captioning":
+            raise ValueError("only captions have negatives")
+        captions = [own[0] for own in texts]
+        made = hard_negatives(captions, count or 3, rule=rule)
+        texts[:] = [[caption, *own] for caption, own in zip(captions, made, strict=True)]
+        vectors = self.embedder.texts([*chain(*texts)]).vectors["vector"]
+        return vectors.reshape(len(texts), -1, vectors.shape[1])
+
+
+def _as_numbers(column: pd.Series) -> pd.Series:
+    """A CSV file's cells are all text."""
+    try:
+        return pd.to_numeric(column)
+    except (ValueError, TypeError):
+        return column

@@ -1,0 +1,46 @@
+"""Put a user's rows and their scores into one table."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mapapsp_core.abstain.batches import TOO_LONG, Batcher
+from mapapsp_core.abstain.files.table import UserTable, column_key
+from mapapsp_core.selective.guarantee import Guarantee
+
+_ALWAYS_OURS = ("accept", "plain cosine", "plain softmax", "scorer", "scorer settings")
+
+
+def scored_table(
+    batcher: Batcher, truth: dict[str, Any], found: list[pd.DataFrame], guarantee: Guarantee | None
+) -> pd.DataFrame:
+    """Every row of the batcher's table, with its `truth` and the columns `found` for it."""
+    rows = pd.RangeIndex(len(batcher.table.rows))
+    scored = (pd.concat(found) if found else pd.DataFrame()).reindex(rows)
+    problems = pd.Series({row: batcher.problem(row) for row in batcher.problems}, dtype=object)
+    added = pd.DataFrame(truth, rows).assign(score=scored.get("score", np.nan))
+    if guarantee:
+        added["accept"] = guarantee.accepts(added["score"])
+    added = added.join(scored.filter(like="plain_"))
+    added["reason"] = _filled(scored, "reason", "")
+    added["truncated"] = rows.isin([n for n, why in batcher.problems.items() if why == TOO_LONG])
+    added["in_memory"] = _filled(scored, "in_memory", False).astype(bool)
+    added["image_digest"] = _filled(scored, "image_digest", "")
+    added["problem"] = problems.reindex(rows, fill_value="")
+    return _own_columns(batcher.table, {*map(column_key, added), *_ALWAYS_OURS}).join(added)
+
+
+def _filled(scored: pd.DataFrame, name: str, blank: Any) -> pd.Series:
+    column = scored.get(name, pd.Series(np.nan, scored.index)).astype(object)
+    return column.where(column.notna(), blank)
+
+
+def _own_columns(table: UserTable, taken: set[str]) -> pd.DataFrame:
+    """A column whose name is taken gets `input_` before it, so that nothing is overwritten."""
+    names: list[str] = []
+    for name in table.header:
+        while name in names or column_key(name) in taken:
+            name = f"input_{name}"
+        names.append(name)
+    return pd.DataFrame([row.cells for row in table.rows], columns=names, dtype=object)

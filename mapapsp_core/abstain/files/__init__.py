@@ -1,0 +1,1 @@
+"""Read and write a user's tables, as people save them."""

@@ -1,0 +1,112 @@
+"""One page, with no other file or address, that shows what a threshold accepts and rejects."""
+
+import base64
+import io
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from jinja2 import Template
+
+from mapapsp_core.abstain.files.images import ImageFinder, image_name
+from mapapsp_core.abstain.files.scores import UserScores
+from mapapsp_core.abstain.files.table import IMAGE_COLUMNS, PREDICTION_COLUMNS, as_text, class_key
+from mapapsp_core.data.images import UnreadableImageError, open_image
+from mapapsp_core.report import style
+from mapapsp_core.report.figures import curves_figure
+from mapapsp_core.seals import BLANK_SEAL, sealing
+from mapapsp_core.selective.guarantee import Guarantee
+from mapapsp_core.study.comparison import Comparison
+
+_ROWS, _CLASSES, _POINTS, _THUMBNAIL = 12, 40, 3000, (240, 240)  # the most that a page holds
+_SHOWN = {
+    "image": IMAGE_COLUMNS,
+    "prediction": PREDICTION_COLUMNS,
+    "truth": ("label", "reference"),
+    "cider": ("cider",),
+    "reason": ("reason",),
+}
+
+
+def write_report(
+    path: Path,
+    rows: UserScores,
+    result: Comparison,
+    images: Path | None,
+    guarantee: Guarantee | None = None,
+    words: Sequence[str] = (),
+) -> None:
+    """For the first score. With no certified threshold, it shows the most confident half."""
+    threshold = guarantee.threshold if guarantee else None
+    floor = np.quantile(rows.first, 0.5, method="higher") if threshold is None else threshold
+    items = pd.DataFrame({"score": rows.first, "loss": rows.losses, "accept": rows.first >= floor})
+    finder, ranked = ImageFinder(images or rows.table.folder), items.sort_values("score")
+    galleries = {
+        "The most confident errors": ranked[ranked["loss"] > 0][::-1],
+        "The least confident rows": ranked,
+        "The most confident rows": ranked[::-1],
+    }
+    page = Template(Path(__file__).with_suffix(".html").read_text("utf-8"), autoescape=True).render(
+        name=Path(rows.table.name).name,
+        score=next(iter(rows.scores)),
+        scorer=min(rows.distinct("scorer") if rows.is_signed else [], default=""),
+        seal=BLANK_SEAL,
+        left_out=sum(rows.left_out.values()),
+        has_interval=rows.group_count > 1,
+        certified=threshold is not None,
+        words=words or rows.notes(),
+        is_calibrated=guarantee is not None,
+        whole=_outcome(items.assign(name="")).iloc[0],
+        curve=_curve(result, items["accept"].mean()),
+        table=result._repr_html_() if len(rows.scores) > 1 else "",
+        area=result.frame.iloc[0],
+        classes=_by_class(rows, items),
+        galleries={
+            title: [_card(rows, finder, *row) for row in some.head(_ROWS).iterrows()]
+            for title, some in galleries.items()
+        },
+    )
+    with sealing(path) as file:
+        file.write(page.encode(errors="replace"))
+
+
+def _curve(result: Comparison, coverage: float) -> str:
+    curves = result.curves
+    figure: Any = curves_figure(curves[:: 1 + len(curves) // _POINTS])
+    figure.axes[0].axvline(coverage, color=style.BLACK, linewidth=1)
+    figure.set_figheight(figure.get_figheight() + 0.8)
+    figure.savefig(picture := io.BytesIO(), format="png")
+    return base64.b64encode(picture.getvalue()).decode()
+
+
+def _outcome(items: pd.DataFrame) -> pd.DataFrame:
+    groups = items.assign(risk=items["loss"].where(items["accept"])).groupby("name")
+    return groups[["accept", "loss", "risk"]].mean().assign(n=groups.size())
+
+
+def _by_class(rows: UserScores, items: pd.DataFrame) -> dict[str, Any]:
+    """From the lowest coverage to the highest. Of many classes, only both ends are shown."""
+    column = "label" if rows.table.has("label") else "prediction"
+    names = pd.Series(rows.table.texts([column]) if rows.table.has(column) else [], dtype=object)
+    if not 1 < names.nunique() <= len(items) / (1 if column == "label" else 2):  # as in captions
+        return {}
+    every = _outcome(items.assign(name=names.map(class_key))).sort_values("accept", kind="stable")
+    ends = every.drop(every.index[_CLASSES // 2 : -_CLASSES // 2])
+    return {"column": column, "count": len(every), "rows": ends.reset_index().to_dict("records")}
+
+
+def _card(rows: UserScores, finder: ImageFinder, number: Any, item: Any) -> dict[str, Any]:
+    row = rows.table.rows[number]
+    found = {name: rows.table.find(columns) for name, columns in _SHOWN.items()}
+    cells = {name: row.cells[at] for name, at in found.items() if at is not None}
+    card = {**item, "place": row.place} | {name: as_text(c)[:400] for name, c in cells.items()}
+    card["image"] = image_name(cells.get("image"))
+    try:
+        (image := open_image(finder.find(cells.get("image")))).thumbnail(_THUMBNAIL)
+    except UnreadableImageError:
+        return card
+    image.info.clear()  # a comment, or a profile that names its owner
+    image.save(picture := io.BytesIO(), "JPEG", quality=75)
+    return card | {"picture": base64.b64encode(picture.getvalue()).decode()}

@@ -1,0 +1,309 @@
+"""`Scorer`: a confidence for each row of a table of predictions."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any, Self
+
+import pandas as pd
+
+from mapapsp_core.abstain import methods
+from mapapsp_core.abstain.batches import Batch, Batcher
+from mapapsp_core.abstain.classes import DEFAULT_PROMPT, check_named, class_sentence, read_classes
+from mapapsp_core.abstain.columns import scored_table
+from mapapsp_core.abstain.embedding import Embedder
+from mapapsp_core.abstain.files.reading import encoded, read_user_table
+from mapapsp_core.abstain.files.table import UserTable
+from mapapsp_core.abstain.items import Layout
+from mapapsp_core.abstain.memories import ChosenMemory, NamedMemory
+from mapapsp_core.abstain.reasons import explanation, reason
+from mapapsp_core.abstain.thresholds import SavedThreshold, load_threshold
+from mapapsp_core.abstain.truth import with_truth
+from mapapsp_core.devices import search_backend
+from mapapsp_core.files import digest
+from mapapsp_core.method.classes import class_model
+from mapapsp_core.method.consensus import NEEDS_WORDS, Consensus
+from mapapsp_core.method.fused import ENOUGH_IMAGES, Fused
+from mapapsp_core.method.items import Items
+from mapapsp_core.method.memory import Memory, Modality
+from mapapsp_core.method.scores import (
+    USUAL_K,
+    USUAL_TEMPERATURE,
+    AnyScore,
+    Contrastive,
+    Papsp,
+    Score,
+    checked_scores,
+)
+from mapapsp_core.method.search import check_k
+from mapapsp_core.method.vectors import Vectors
+from mapapsp_core.store.manifests import Task, choose
+
+if TYPE_CHECKING:
+    from mapapsp_core.extract.models.encoders import Encoder
+
+_MOST_CLASSES_RECORDED = 100  # in each row's settings, if they were given as a list
+
+
+class Scorer:
+    """Scores captions, class labels or chosen sentences against their images.
+
+    Args:
+        memory: A `Memory`, the folder of one, or `cc3m`, `coco` or `flickr8k` for the snapshot's
+            captions of that data set. The default is all three.
+        method: Any function of `Items`, or its name as `module:function`. Or one of ours: `fused`,
+            `consensus`, `papsp`, `contrastive`, `proxy` or `ma_papsp`. Whichever memory it asks
+            for by name, it gets `memory`. It must judge each item alone, as it sees a batch.
+        task: `captioning`, `classification` or `matching`. The default is classification if there
+            are `classes`, and otherwise captioning.
+        classes: The class names, a file of them, or a folder of class folders.
+        prompt: The sentence that a class is embedded as, with `{name}` for its name.
+        encoder: A name, a Hub id or a YAML file. The default is the memory's.
+        k: Neighbours in the paper's proxy: 15, or 5 for classification.
+        temperature: Of the paper's contrastive score.
+        search: The side of the memory that the paper's proxy searches, `text` or `image`. The
+            default is `image` for classes with labelled images, and otherwise `text`.
+        device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
+        encoding: Of every text file that it reads, if that is not Unicode.
+    """
+
+    def __init__(
+        self,
+        memory: Memory | str | Path | None = None,
+        *,
+        method: str | AnyScore = "fused",
+        task: Task | None = None,
+        classes: str | Path | Sequence[str] | None = None,
+        prompt: str = DEFAULT_PROMPT,
+        encoder: str | None = None,
+        k: int | None = None,
+        temperature: float = USUAL_TEMPERATURE,
+        search: Modality | None = None,
+        device: str = "auto",
+        encoding: str | None = None,
+    ) -> None:
+        self._classes = [] if classes is None else read_classes(classes, encoding)
+        self._task = task or ("classification" if self._classes else "captioning")
+        usual_k = choose(USUAL_K, self._task, "task")
+        if (self._task == "classification") != bool(self._classes):
+            raise ValueError("classification needs its classes, and no other task takes any")
+        if self._classes:
+            check_named(self._classes, prompt)
+        self._sentences = [class_sentence(prompt, name) for name in self._classes]
+        self._device, self._encoding = device, encoding
+        score = methods.find_score(method)
+        self._chosen = ChosenMemory.of(memory, score, encoder, search_backend(device))
+        if isinstance(score, Score):
+            k = usual_k if k is None else k
+            score = score.with_defaults(k=k, temperature=temperature, search=search)
+        self._score = self._fitting(score)
+        self._settings = _recorded(
+            self._score,
+            memory=self._chosen.name,
+            task=task,
+            classes=classes if isinstance(classes, str | Path) else self._classes,
+            prompt=prompt if self._classes else None,
+            encoder=encoder,
+        )
+
+    @classmethod
+    def from_threshold(cls, threshold: str | Path, **settings: Any) -> Self:
+        """The scorer that a saved threshold was made for. A function must be given as `method`."""
+        return cls(**SavedThreshold.read(Path(threshold)).settings_with(settings))
+
+    @cached_property
+    def signature(self) -> str:
+        """Names everything that the scores depend on. A saved threshold must bear the same."""
+        method = methods.identity(self._score, self._task) + ["faded"] * self._has_thin_classes()
+        memory = self._memory and self._memory.fingerprint
+        parts = [method, self._chosen.encoder.identity, sorted(self._sentences), memory]
+        return f"{methods.name_of(self._score)}-{self._task}-{digest(parts)[:12]}"
+
+    def score(
+        self,
+        source: Any,
+        *,
+        images: str | Path | None = None,
+        threshold: str | Path | None = None,
+        image_column: str | None = None,
+        prediction_column: str | None = None,
+        references: Any = None,
+        beta: float | None = None,
+        resume: str | Path | None = None,
+    ) -> pd.DataFrame:
+        """The rows of `source`, with `score` and the other columns that `mapapsp score` adds.
+
+        A row that cannot be scored keeps its place, with no score and the reason in `problem`.
+
+        Args:
+            source: A CSV, TSV, Excel, JSON, JSON Lines or Parquet file, a data frame, a
+                `datasets.Dataset` or a list of dictionaries, with `image` and `prediction`.
+                Matching also needs one or more `alternative` columns.
+            images: The folder that paths start from. The default is the file's own.
+            threshold: A file from `mapapsp calibrate --out`. It adds the column `accept`.
+            image_column: Another name for `image`.
+            prediction_column: Another name for `prediction`.
+            references: The truth, which adds each row's `loss`: reference captions, such as COCO's
+                annotations or a mapping to lists, or a table of labels, or class folders.
+            beta: A caption with a lower CIDEr is an error. The default, 0.6, needs enough
+                references.
+            resume: A folder to keep the vectors in, so that a second run embeds only what is new.
+        """
+        guarantee = load_threshold(Path(threshold), self.signature) if threshold else None
+        layout = self._layout(images, image_column, prediction_column)
+        references = encoded(references, self._encoding)
+        table, truth = with_truth(self._read(source, layout), layout, references, beta)
+        is_judged = bool(truth) or table.has("loss")
+        with self._batcher(table, layout, resume) as batcher:
+            found = [self._columns(batch, is_judged) for batch in batcher.batches()]
+        signed = {"scorer": self.signature, "scorer_settings": self._settings}
+        scored = scored_table(batcher, truth, found, guarantee).assign(**signed)
+        return scored.set_axis(source.index) if isinstance(source, pd.DataFrame) else scored
+
+    def items(
+        self,
+        source: Any,
+        *,
+        images: str | Path | None = None,
+        image_column: str | None = None,
+        prediction_column: str | None = None,
+    ) -> Items:
+        """The embedded rows of `source`, as a score sees them. Those with a problem are absent."""
+        layout = self._layout(images, image_column, prediction_column)
+        return self._one_batch(self._read(source, layout), layout).items
+
+    def explain(
+        self,
+        source: Any,
+        row: int = 1,
+        *,
+        images: str | Path | None = None,
+        image_column: str | None = None,
+        prediction_column: str | None = None,
+    ) -> dict[str, Any]:
+        """Why one row, counted from 1, has its score: its `neighbours` and its `negatives`."""
+        layout = self._layout(images, image_column, prediction_column)
+        table = self._read(source, layout)
+        if not 1 <= row <= len(table.rows):
+            raise ValueError(f"there is no row {row}: {table.name} has {len(table.rows)}")
+        one = self._one_batch(replace(table, rows=[table.rows[row - 1]]), layout)
+        if not isinstance(self._score, Score):
+            return {"score": float(self._columns(one, False)["score"].iloc[0])}
+        return explanation(self._score, one, self._memory)
+
+    def _fitting(self, score: AnyScore) -> AnyScore:
+        """`score`, if it suits the task and the memory."""
+        if isinstance(score, Consensus) and self._task != "captioning":
+            raise ValueError(
+                f"the consensus score is only for captions: for {self._task}, take `fused`"
+            )
+        if isinstance(score, Consensus) and not self._chosen.has_words:
+            raise ValueError(NEEDS_WORDS)
+        if isinstance(score, Fused) and self._classes and not self._chosen.exists:
+            return Contrastive(USUAL_TEMPERATURE)  # which it equals, with no labelled images
+        return score
+
+    def _read(self, source: Any, layout: Layout) -> UserTable:
+        return read_user_table(encoded(source, self._encoding), layout.columns[1])
+
+    def _layout(self, images: str | Path | None, image: str | None, text: str | None) -> Layout:
+        return Layout(Path(images) if images else None, image, text, self._task, self._classes)
+
+    @contextmanager
+    def _batcher(self, table: UserTable, layout: Layout, folder: Any = None) -> Iterator[Batcher]:
+        self.signature  # noqa: B018 - a memory that does not fit is refused before any work
+        with TemporaryDirectory() as scratch:
+            spec = self._chosen.encoder
+            embedder = Embedder(spec, lambda: self._encoder, Path(folder or scratch))
+            yield Batcher(table, layout, embedder, spec.name, self._class_vectors)
+
+    def _one_batch(self, table: UserTable, layout: Layout) -> Batch:
+        with self._batcher(table, layout, self._scratch.name) as batcher:
+            batches = list(batcher.batches(len(table.rows)))
+        if not batches:
+            raise ValueError(f"no row of {table.name} can be scored; {batcher.problem(0)}")
+        if len(batches) > 1:
+            raise ValueError("the rows have different numbers of alternatives: give those of one")
+        return replace(batches[0], items=batches[0].items.with_memory(self._chosen.for_scores))
+
+    def _columns(self, batch: Batch, with_plain_scores: bool) -> pd.DataFrame:
+        asked: list[NamedMemory] = []
+
+        def memory() -> Memory:
+            asked.append(self._chosen.named)
+            return asked[0].memory
+
+        items, score = batch.items.with_memory(memory), self._score
+        found: dict[str, Any] = {"image_digest": batch.digests}
+        if isinstance(score, Score) and methods.is_shipped(score):
+            parts, rows = score.parts(items), enumerate(items.chosen)
+            found["score"] = score.combined(parts, items)
+            found["reason"] = [reason(parts, n, batch.texts[n], chosen) for n, chosen in rows]
+        else:
+            name = methods.name_of(score)
+            found["score"] = checked_scores(name, score(items), len(items), "this batch")
+        if asked:
+            found["in_memory"] = asked[0].holds(batch)
+        if with_plain_scores:
+            found["plain_cosine"] = Papsp()(items)
+            found |= {} if self._task == "captioning" else {"plain_softmax": Contrastive()(items)}
+        return pd.DataFrame(found, batch.rows)
+
+    def _has_thin_classes(self) -> bool:
+        """Whether the class term fades for any class. A memory of other classes is an error."""
+        if not (isinstance(self._score, Fused) and self._classes and self._chosen.own):
+            return False
+        if not self._chosen.own.has_images or (prompts := self._class_vectors) is None:
+            return False
+        if not len(counts := class_model(self._chosen.own, prompts).counts):
+            raise ValueError(
+                f"the memory has images, but none under a sentence such as {self._sentences[0]!r}: "
+                "give it the same classes and --prompt as here"
+            )
+        return bool(counts.min() < ENOUGH_IMAGES)
+
+    @cached_property
+    def _memory(self) -> NamedMemory | None:
+        """The memory, if the score can use one."""
+        if not isinstance(score := self._score, Score):
+            return self._chosen.named if self._chosen.exists else None
+        if "memory" not in score.settings:
+            return None
+        memory = self._chosen.named.memory
+        if k := score.settings.get("k"):
+            side = score.settings["search"] or memory.usual_search(self._task)
+            check_k(k, memory.image_count if side == "image" and memory.has_images else len(memory))
+        return self._chosen.named
+
+    @cached_property
+    def _scratch(self) -> TemporaryDirectory[str]:
+        """For the vectors of `items`, which may yet ask for negatives."""
+        return TemporaryDirectory()
+
+    @cached_property
+    def _encoder(self) -> "Encoder":
+        from mapapsp_core.extract.models.encoders import load_encoder
+
+        return load_encoder(self._chosen.encoder, self._device)
+
+    @cached_property
+    def _class_vectors(self) -> Vectors | None:
+        if not self._sentences:
+            return None
+        if cut := sum(self._encoder.truncated(self._sentences)):
+            raise ValueError(f"{cut} class sentences are too long for the encoder to read whole")
+        return self._encoder.embed_texts(self._sentences)
+
+
+def _recorded(score: AnyScore, classes: Any, **given: Any) -> str:
+    """JSON of the arguments that make the same scorer again. A function is only named."""
+    own = score.settings if isinstance(score, Score) and methods.is_shipped(score) else {}
+    given |= {name: own.get(name) for name in ("k", "temperature", "search")}
+    given["method" if methods.is_shipped(score) else "function"] = methods.name_of(score)
+    if not isinstance(classes, list) or 0 < len(classes) <= _MOST_CLASSES_RECORDED:
+        given["classes"] = classes
+    return json.dumps({name: v for name, v in given.items() if v is not None}, default=str)

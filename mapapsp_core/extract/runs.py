@@ -1,0 +1,263 @@
+"""Work out what the models other than the encoder must do: caption, rewrite, classify, judge."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mapapsp_core.data.images import open_image
+from mapapsp_core.data.records import Picture, shuffled
+from mapapsp_core.extract.baselines import Answer, score_claims
+from mapapsp_core.extract.models.zoo import Zoo
+from mapapsp_core.extract.plans import Plan, ReadDataset
+from mapapsp_core.extract.subsets import first_items, predicted_pictures
+from mapapsp_core.files import digest
+from mapapsp_core.method.few_shot import prototype_cosines
+from mapapsp_core.method.rewriting import rewritten_negatives
+from mapapsp_core.method.scores import cosines
+from mapapsp_core.store.folder import (
+    Entry,
+    baseline_entry,
+    classes_entry,
+    labels_entry,
+    prototypes_entry,
+    rewritten_entry,
+    written_entry,
+)
+from mapapsp_core.store.manifests import NEGATIVE_RULES, ModelSpec
+from mapapsp_core.store.tables import Table
+
+
+def _as_they_are(outputs: Table) -> pd.DataFrame:
+    return outputs.rows.drop(columns="key")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelPlan(Plan):
+    """A table that holds no vectors. `compute` gives the outputs for a batch of inputs."""
+
+    models: list[ModelSpec]
+    compute: Callable[[Zoo, list[Any]], Table]
+    finish: Callable[[Table], pd.DataFrame] = _as_they_are  # from all outputs to its columns
+
+
+def plan_predictors(source: ReadDataset) -> Iterator[ModelPlan]:
+    """The captions and class labels of the predictors that are models."""
+    for name, predictor in source.spec.predictors.items():
+        if predictor.model:
+            model = source.profile.model(predictor.model)
+            plan = {"encoder": _plan_choices, "backbone": _plan_labels}.get(
+                model.kind, _plan_captions
+            )
+            pictures = _readable(source, predicted_pictures(source.data, predictor))
+            yield plan(source, name, model, pictures)
+
+
+def plan_rewriting(source: ReadDataset) -> Iterator[ModelPlan]:
+    """The negatives that language models write."""
+    for name, predictor in source.spec.predictors.items():
+        for writer in (rule for rule in predictor.negatives if rule not in NEGATIVE_RULES):
+            captions, model = source.captions_of(name), source.profile.model(writer)
+            yield ModelPlan(
+                rewritten_entry(source.profile, source.spec.name, name, writer),
+                pd.DataFrame({"image_id": list(captions)}),
+                {"output": [digest(text) for text in captions.values()]},
+                {digest(text): text for text in captions.values()},
+                models=[model],
+                compute=partial(_rewrite, model),
+            )
+
+
+def plan_baselines(source: ReadDataset) -> Iterator[ModelPlan]:
+    """Each baseline's scores for one predictor's answers on the judged test items."""
+    profile, name = source.profile, source.spec.name
+    if name not in profile.judged:
+        return
+    paths = {p.id: p.path for p in _readable(source, source.data.pictures) if p.role == "test"}
+    answers = _answers(source)
+    items = first_items(answers[answers["image_id"].isin(paths)], profile.judged[name])
+    claims = [*map(Answer, items["image_id"].map(paths), items["text"])]
+    keys = [digest([source.digests[claim.image], claim.text]) for claim in claims]
+    for baseline, spec in profile.baselines.items():
+        models = {role: profile.model(model) for role, model in spec.models.items()}
+        yield ModelPlan(
+            baseline_entry(profile, name, baseline),
+            items.drop(columns="text").reset_index(drop=True),
+            {"output": keys},
+            dict(zip(keys, claims, strict=True)),
+            models=list(models.values()),
+            compute=partial(_judge, spec.method, models, spec.options),
+        )
+
+
+def plan_prototypes(source: ReadDataset) -> Iterator[ModelPlan]:
+    """TrustVLM's term, by each backbone that the data set lists."""
+    models = (source.profile.model(p.model) for p in source.spec.predictors.values() if p.model)
+    for model in {m.name: m for m in models if m.kind == "backbone"}.values():
+        yield _plan_prototypes(source, model)
+
+
+def nearest_mean(queries: np.ndarray, shots: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """For (n, d) queries, the label whose shots have the nearest mean."""
+    return np.asarray(prototype_cosines(queries, shots, labels).idxmax(axis=1))
+
+
+def _readable(source: ReadDataset, pictures: list[Picture]) -> list[Picture]:
+    return [picture for picture in pictures if picture.path in source.digests]
+
+
+def _keyed(
+    source: ReadDataset, pictures: list[Picture]
+) -> tuple[dict[str, list[str]], dict[str, Path]]:
+    keys = [source.digests[picture.path] for picture in pictures]
+    return {"output": keys}, {key: p.path for key, p in zip(keys, pictures, strict=True)}
+
+
+def _plan_captions(
+    source: ReadDataset, name: str, model: ModelSpec, pictures: list[Picture]
+) -> ModelPlan:
+    def caption(zoo: Zoo, paths: list[Path]) -> Table:
+        texts = zoo.get(model).caption([*map(open_image, paths)])
+        return Table(pd.DataFrame({"text": texts}), {}, {})
+
+    entry = written_entry(source.profile, source.spec.name, name)
+    rows = pd.DataFrame({"image_id": [picture.id for picture in pictures]})
+    return ModelPlan(entry, rows, *_keyed(source, pictures), models=[model], compute=caption)
+
+
+def _plan_labels(
+    source: ReadDataset, name: str, model: ModelSpec, pictures: list[Picture]
+) -> ModelPlan:
+    memory = shuffled([p for p in _readable(source, source.data.pictures) if p.role == "memory"])
+    count, classes = source.spec.predictors[name].shots, range(len(source.data.class_names))
+    shots = [p for label in classes for p in [m for m in memory if m.label == label][:count]]
+    labels = [shot.label for shot in shots]
+
+    def classify(outputs: Table) -> pd.DataFrame:
+        known, queries = np.split(outputs.vectors["v"], [len(shots)])
+        return pd.DataFrame({"chosen": nearest_mean(queries, known, np.array(labels))})
+
+    return ModelPlan(
+        labels_entry(source.profile, source.spec.name, name),
+        pd.DataFrame({"image_id": [picture.id for picture in pictures]}),
+        *_keyed(source, shots + pictures),
+        measured_from=digest(labels),
+        models=[model],
+        compute=partial(_embed_images, model, False),
+        finish=classify,
+    )
+
+
+def _plan_prototypes(source: ReadDataset, model: ModelSpec) -> ModelPlan:
+    """Three classes for each test image, since rounding may change which the encoder puts first."""
+    name, (prompt, template) = source.spec.name, next(iter(source.spec.prompts.items()))
+    images = source.store.read(Entry(name, "images"))
+    classes = source.store.read(classes_entry(name, prompt, template)).vectors["vector"]
+    shots, tested = (images.rows[images.rows["role"] == role] for role in ("memory", "test"))
+    likeliest = np.argsort(-cosines(images.vectors["vector"][tested.index], classes))[:, :3]
+    pictures = {picture.id: picture for picture in source.data.pictures}
+
+    def compare(outputs: Table) -> pd.DataFrame:
+        known, queries = np.split(outputs.vectors["v"], [len(shots)])
+        found = prototype_cosines(queries, known, shots["label"].to_numpy())
+        every = found.reindex(columns=range(len(classes))).to_numpy(np.float32)
+        return pd.DataFrame({"cosine": np.take_along_axis(every, likeliest, 1).ravel()})
+
+    return ModelPlan(
+        prototypes_entry(name, model),
+        pd.DataFrame({"image_id": np.repeat([*tested["image_id"]], likeliest.shape[1])}).assign(
+            chosen=likeliest.ravel()
+        ),
+        *_keyed(source, [pictures[id_] for id_ in (*shots["image_id"], *tested["image_id"])]),
+        measured_from=digest([*shots["label"]]),
+        models=[model],
+        compute=partial(_embed_images, model, True),
+        finish=compare,
+    )
+
+
+def _embed_images(model: ModelSpec, averaged: bool, zoo: Zoo, paths: list[Path]) -> Table:
+    vectors = zoo.get(model).embed([*map(open_image, paths)], averaged)
+    return Table(pd.DataFrame({"size": [vectors.shape[1]] * len(paths)}), {"v": vectors}, {})
+
+
+def _plan_choices(
+    source: ReadDataset, name: str, model: ModelSpec, pictures: list[Picture]
+) -> ModelPlan:
+    """Another encoder picks each image's class, or each pair's sentence. A tie is an error."""
+    ids = pd.Index([picture.id for picture in pictures], name="image_id")
+    if pairs := [pair for pair in source.data.pairs if pair.image_id in ids]:
+        rows = pd.DataFrame(pairs)[["id", "image_id"]]
+        texts = [text for pair in pairs for text in (pair.true, pair.false)]
+    else:
+        rows, texts = ids.to_frame(index=False), source.class_texts(next(iter(source.spec.prompts)))
+    keys, files = _keyed(source, pictures)
+
+    def embed(zoo: Zoo, inputs: list[Path | str]) -> Table:
+        encoder = zoo.get(model)
+        paths = [path for path in inputs if isinstance(path, Path)]
+        words = [text for text in inputs if isinstance(text, str)]
+        parts = [encoder.embed_images([*map(open_image, paths)])] if paths else []
+        parts += [encoder.embed_texts(words)] if words else []  # texts come after all images
+        return Table(pd.DataFrame(index=range(len(inputs))), {"v": np.concatenate(parts)}, {})
+
+    def choose(outputs: Table) -> pd.DataFrame:
+        images, candidates = np.split(outputs.vectors["v"], [len(pictures)])
+        if not pairs:
+            return pd.DataFrame({"chosen": cosines(images, candidates).argmax(axis=1)})
+        own = images[ids.get_indexer(pd.Index(rows["image_id"]))]
+        true, false = cosines(own, candidates.reshape(len(pairs), 2, -1)).T
+        return pd.DataFrame({"chosen": (true <= false).astype(int)})
+
+    return ModelPlan(
+        labels_entry(source.profile, source.spec.name, name),
+        rows,
+        {"output": keys["output"] + [digest(text) for text in texts]},
+        {**files, **{digest(text): text for text in texts}},
+        models=[model],
+        compute=embed,
+        finish=choose,
+    )
+
+
+def _rewrite(model: ModelSpec, zoo: Zoo, captions: list[str]) -> Table:
+    negatives = rewritten_negatives(zoo.get(model), captions)
+    return Table(pd.DataFrame(negatives).add_prefix("negative_"), {}, {})
+
+
+def _judge(
+    method: str,
+    models: dict[str, ModelSpec],
+    options: dict[str, Any],
+    zoo: Zoo,
+    claims: list[Answer],
+) -> Table:
+    return Table(
+        pd.DataFrame({"score": score_claims(method, claims, zoo, models, options)}), {}, {}
+    )
+
+
+def _answers(source: ReadDataset) -> pd.DataFrame:
+    """What the judged predictor says about each item: its text, and which candidate that is."""
+    spec, read = source.spec, source.store.read
+    if spec.task == "captioning":
+        predictor = source.profile.judged_predictors.get(spec.name, next(iter(spec.predictors)))
+        captions = source.captions_of(predictor)
+        return pd.DataFrame({"image_id": list(captions), "chosen": 0, "text": [*captions.values()]})
+    images = read(Entry(spec.name, "images"))
+    if spec.task == "classification":
+        prompt, template = next(iter(spec.prompts.items()))
+        classes = read(classes_entry(spec.name, prompt, template)).vectors["vector"]
+        chosen = cosines(images.vectors["vector"], classes).argmax(axis=1)
+        texts = np.array(source.class_texts(prompt))[chosen]
+        return images.rows[["image_id"]].assign(chosen=chosen, text=texts)
+    pairs = read(Entry(spec.name, "pairs"))
+    image_rows = pd.Index(images.rows["image_id"]).get_indexer(pd.Index(pairs.rows["image_id"]))
+    candidates = np.stack([pairs.vectors["true"], pairs.vectors["false"]], axis=1)
+    chosen = cosines(images.vectors["vector"][image_rows], candidates).argmax(axis=1)
+    said = [p.false if c else p.true for p, c in zip(source.data.pairs, chosen, strict=True)]
+    return pairs.rows[["id", "image_id"]].assign(chosen=chosen, text=said)

@@ -1,0 +1,157 @@
+"""Stream a large memory through the encoder once, and keep each evaluated image's neighbours.
+
+The running neighbours are saved after each segment. They are enough to go on from: a vector that
+was lost with the store's cache is embedded again when it is needed.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from filelock import FileLock
+from numpy.typing import NDArray
+
+from mapapsp_core.data.records import EVALUATION_ROLES
+from mapapsp_core.extract.catalogue import Catalogue
+from mapapsp_core.extract.job import FeatureJob
+from mapapsp_core.extract.plans import plan_texts
+from mapapsp_core.files import digest
+from mapapsp_core.method.search import Neighbours, best_of, nearest
+from mapapsp_core.method.vectors import Vectors
+from mapapsp_core.store.folder import (
+    NEIGHBOURHOOD,
+    Entry,
+    NotComputedError,
+    Store,
+    large_entry,
+    recorded_sizes,
+)
+from mapapsp_core.store.manifests import Profile
+from mapapsp_core.store.tables import StoreError, Table, read_table, write_table
+
+_BATCHES_IN_A_SEGMENT = 64
+
+# From the neighbours and the retrieved entries at one size, each item's scores.
+Scoring = Callable[[pd.DataFrame, Table], pd.DataFrame]
+
+
+def query_images(profile: Profile, store: Store, memory: str) -> tuple[list[str], Vectors]:
+    """The test and validation images of the stored data sets that `memory` serves, each once."""
+    found: dict[str, Vectors] = {}
+    for spec in profile.served_by(memory):
+        with suppress(NotComputedError):
+            images = store.read(Entry(spec.name, "images"))
+            rows = images.rows[images.rows["role"].isin(EVALUATION_ROLES)]
+            found |= zip(rows["image_id"], images.vectors["vector"][rows.index], strict=True)
+    return sorted(found), np.array([found[id_] for id_ in sorted(found)], np.float32)
+
+
+def as_rows(image_ids: list[str], found: Neighbours) -> pd.DataFrame:
+    """The rows of a `neighbours` table."""
+    ids = np.repeat(image_ids, found.rows.shape[1])
+    columns = {"position": found.rows.astype(np.int32), "similarity": found.similarities}
+    return pd.DataFrame({"image_id": ids} | {name: c.ravel() for name, c in columns.items()})
+
+
+@dataclass
+class Stream:
+    """One large memory on its way through `job`'s encoder. Several processes may share it."""
+
+    profile: Profile
+    memory: str
+    catalogue: Catalogue
+    job: FeatureJob
+    scoring: Scoring
+
+    def run(self) -> None:
+        """Go on from the saved neighbours until the memory ends."""
+        if not self._queries[0]:
+            return
+        while (done := self._saved()[0]) < self.catalogue.size:
+            step = _BATCHES_IN_A_SEGMENT * self.job.batch_size
+            stop = min((done // step + 1) * step, self.catalogue.size)
+            vectors = self._embedded(np.arange(done, stop), f"{done}-{stop}")
+            with FileLock(self._cache / "merging.lock"):
+                if (saved := self._saved())[0] == done:
+                    self._merge(saved[1], vectors, done)
+
+    @cached_property
+    def _queries(self) -> tuple[list[str], Vectors]:
+        return query_images(self.profile, self.job.store, self.memory)
+
+    @cached_property
+    def _cache(self) -> Path:
+        made_by = [self.job.store.encoder.identity, self.job.int8_text, self.catalogue.fingerprint]
+        return self.job.store.root / "cache" / "streams" / digest(made_by)
+
+    @cached_property
+    def _inputs(self) -> str:
+        return digest([self.catalogue.fingerprint, self._queries[0]])
+
+    def _saved(self) -> tuple[int, Neighbours]:
+        """How many entries have been searched, and the nearest of them."""
+        shape = len(self._queries[0]), -1
+        with suppress(StoreError):
+            table = self.job.store.read(large_entry(self.profile, self.memory, "neighbours"))
+            if table.provenance["data"] == self._inputs:
+                rows, similarities = (table.rows[c].to_numpy() for c in ("position", "similarity"))
+                found = Neighbours(
+                    rows.astype(np.int64).reshape(shape), similarities.reshape(shape)
+                )
+                return table.provenance["entries"], found
+        return 0, Neighbours(np.zeros((shape[0], 0), np.int64), np.zeros((shape[0], 0), np.float32))
+
+    def _merge(self, best: Neighbours, vectors: Vectors, start: int) -> None:
+        """Take in one segment. The neighbours are saved last, as the mark of progress."""
+        stop, sizes, first = start + len(vectors), recorded_sizes(self.catalogue.size), start
+        for size in sorted({stop, *(size for size in sizes if start < size < stop)}):
+            keys = vectors[first - start : size - start]
+            new = nearest(self._queries[1], keys, min(NEIGHBOURHOOD, len(keys)), "numpy")
+            similarities = np.hstack([best.similarities, new.similarities])
+            best = best_of(np.hstack([best.rows, first + new.rows]), similarities, NEIGHBOURHOOD)
+            first = size
+            if size in sizes:
+                retrieved = self._retrieved(np.unique(best.rows))
+                scores = self.scoring(as_rows(self._queries[0], best), retrieved)
+                self._write("scores", Table(scores, {}, {}), size)
+        if stop == self.catalogue.size:
+            self._write("retrieved", retrieved, stop)
+        self._write("neighbours", Table(as_rows(self._queries[0], best), {}, {}), stop)
+
+    def _retrieved(self, positions: NDArray[np.int64]) -> Table:
+        """The entries at these rising positions, in float16 to save room."""
+        vectors, is_lost = None, np.ones(len(positions), bool)
+        for rows, found in self._cached(positions):
+            vectors = (
+                np.zeros((len(positions), found.shape[1]), "f2") if vectors is None else vectors
+            )
+            vectors[rows], is_lost[rows] = found, False
+        assert vectors is not None  # the segment in hand is cached
+        if is_lost.any():
+            vectors[is_lost] = self._embedded(positions[is_lost], digest(positions.tolist()))
+        return Table(self.catalogue.at(positions).drop(columns="text"), {"vector": vectors}, {})
+
+    def _cached(self, positions: NDArray[np.int64]) -> Iterator[tuple[NDArray[np.intp], Vectors]]:
+        """From each of the cache's tables: which of `positions` it has, and their vectors."""
+        for path in self._cache.glob(f"*/*/{self.memory}/captions.parquet"):
+            table = read_table(path)
+            rows = pd.Index(positions).get_indexer(pd.Index(table.rows["position"]))
+            yield rows[rows >= 0], table.vectors["vector"][rows >= 0]
+
+    def _embedded(self, positions: NDArray[np.int64], name: str) -> Vectors:
+        """Each segment has a small store of its own, so that nothing grows with the memory."""
+        rows, job = self.catalogue.at(positions), self.job.writing_to(self._cache / name)
+        plan = plan_texts(Entry(self.memory, "captions"), rows[["position"]], rows["text"].tolist())
+        job.run([plan])
+        self.job.computed += job.computed
+        return job.store.read(plan.entry).vectors["vector"]
+
+    def _write(self, kind: str, table: Table, size: int) -> None:
+        entry = large_entry(self.profile, self.memory, kind, size if kind == "scores" else None)
+        about = {"encoder": self.job.store.encoder.identity, "name": entry.name}
+        provenance = about | {"settings": entry.settings, "data": self._inputs, "entries": size}
+        write_table(self.job.store.path(entry), Table(table.rows, table.vectors, provenance))

@@ -1,1 +1,0 @@
-"""The feature store, and the job that fills it."""

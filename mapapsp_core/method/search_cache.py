@@ -1,0 +1,59 @@
+"""Search once for all small K. The notebooks of a build also share their large searches."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mapapsp_core.files import digest, replacing, shared_folder
+from mapapsp_core.method.search import Neighbours, best_of
+from mapapsp_core.method.shards import Keys
+from mapapsp_core.method.vectors import Vectors, distinct_rows
+
+Search = Callable[[Vectors, Keys, int], Neighbours]
+
+DEPTH = 400  # enough that a twentieth of a memory usually has its own 15 among them
+_WORTH_SAVING = 2_000_000  # products of a query and a key
+
+
+class SearchCache:
+    """One memory's searches."""
+
+    def __init__(self) -> None:
+        self._found: dict[str, Neighbours] = {}
+
+    def search(self, queries: Vectors, keys: Keys, k: int, search: Search, how: Any) -> Neighbours:
+        """What `search` finds. `how` tells the memory's different `keys` apart."""
+        depth = max(k, min(DEPTH, len(keys)))
+        name = digest([_fingerprint(queries), depth, how])
+        if name not in self._found:
+            self._found[name] = _shared(name, queries, keys, depth, search)
+        return Neighbours(self._found[name].rows[:, :k], self._found[name].similarities[:, :k])
+
+
+def with_stable_ties(queries: Vectors, keys: Keys, k: int, search: Search) -> Neighbours:
+    """Equal queries are searched once, and of tied entries the earlier comes first."""
+    firsts, which = distinct_rows(queries)
+    found = search(queries[firsts], keys, k)
+    found = best_of(found.rows, found.similarities, k)
+    return Neighbours(found.rows[which], found.similarities[which])
+
+
+def _shared(name: str, queries: Vectors, keys: Keys, k: int, search: Search) -> Neighbours:
+    is_large = isinstance(keys, np.ndarray) and len(queries) * len(keys) > _WORTH_SAVING
+    if not is_large or not (folder := shared_folder()):
+        return with_stable_ties(queries, keys, k, search)
+    path = Path(folder, f"{digest([name, _fingerprint(np.asarray(keys))])}.npz")
+    if not path.exists():
+        with replacing(path) as file:
+            np.savez(file, **vars(with_stable_ties(queries, keys, k, search)))
+    with np.load(path) as saved:
+        return Neighbours(**saved)
+
+
+def _fingerprint(vectors: Vectors) -> str:
+    """A digest of each row's product with one random vector. Hashing every value is too slow."""
+    probe = np.random.default_rng(0).standard_normal(vectors.shape[-1], np.float32)
+    return hashlib.sha256((vectors @ probe).tobytes()).hexdigest()

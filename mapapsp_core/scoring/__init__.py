@@ -1,1 +1,0 @@
-"""Score a user's own predictions, and build their memories."""

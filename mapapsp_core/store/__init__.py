@@ -1,0 +1,1 @@
+"""Manifests, and reading and writing feature tables."""
