@@ -4,12 +4,14 @@ from collections.abc import Iterable
 
 from mapapsp_core.method.consensus import Consensus
 from mapapsp_core.method.fused import Fused
+from mapapsp_core.method.grounded import Grounded
 from mapapsp_core.method.scores import Contrastive, MaPapsp, Margin, Papsp, Part, Proxy, Score
 
 __all__ = [
     "Consensus",
     "Contrastive",
     "Fused",
+    "Grounded",
     "MaPapsp",
     "Margin",
     "Papsp",

@@ -2,7 +2,7 @@
 encoders: [siglip_b16, siglip_so400m]
 partial_encoders: {siglip_so400m: {images: 500, shots: 5}}
 datasets: [coco, flickr8k, flowers, pets, ucf101, sugarcrepe, valse_relations, vl_checklist_on_coco,
-  foil, esnlive, nih_cxr14, chest_xray, photographs, gallery, gallery_memory, cc3m,
+  foil, esnlive, coco_truth, nih_cxr14, chest_xray, photographs, gallery, gallery_memory, cc3m,
   coco_train, flickr30k_captions,
   redcaps, cc3m_train, qvhighlights_minigptv2, charades_blip, voc_blip2, nocaps, activitynet]
 generic_memory: cc3m

@@ -1,9 +1,9 @@
 """From the rows of a user's table to batches of embedded `Items`."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 
 import numpy as np
@@ -12,8 +12,9 @@ import pandas as pd
 from mapapsp_core.abstain.embedding import Embedder
 from mapapsp_core.abstain.files.table import UserTable
 from mapapsp_core.abstain.items import Item, Layout
-from mapapsp_core.method.items import Items
-from mapapsp_core.method.vectors import Vectors, spans
+from mapapsp_core.method.items import Items, Sentences
+from mapapsp_core.method.vectors import Vectors, spans, unit
+from mapapsp_core.method.words import split_sentences, things_in
 
 _SCORED_AT_ONCE = 4096
 TOO_LONG = "a text is longer than the encoder reads, so its end would go unchecked: shorten it"
@@ -39,6 +40,8 @@ class Batcher:
     embedder: Embedder
     encoder: str
     classes: Vectors | None  # which replace each row's own texts
+    thing_vectors: Callable[[], Vectors]
+    takes_long_texts: bool  # if the score reads them by sentence
     problems: dict[int, str] = field(default_factory=dict)
 
     def batches(self, size: int = _SCORED_AT_ONCE) -> Iterator[Batch]:
@@ -76,14 +79,36 @@ class Batcher:
             sentences=[item.texts[0] for item in sources],
             columns=self._columns(rows),
             candidates_with=partial(self._with_negatives, texts),
+            by_sentence=cache(partial(self._sentences, [item.texts[0] for item in sources])),
+            thing_vectors=self.thing_vectors,
         )
         return Batch(rows, found, sources, [*images.rows["digest"]], texts)
 
     def _candidates(self, items: dict[int, Item]) -> dict[int, Vectors]:
         found = self.embedder.texts([text for item in items.values() for text in item.texts])
         is_cut = found.rows["truncated"].to_numpy().reshape(len(items), -1).any(axis=1)
+        is_cut &= not self.takes_long_texts
         self.problems |= {row: TOO_LONG for row, cut in zip(items, is_cut, strict=True) if cut}
         return dict(zip(items, np.split(found.vectors["vector"], len(items)), strict=True))
+
+    def _sentences(self, captions: list[str]) -> Sentences:
+        each = [*map(split_sentences, captions)]
+        texts = [*chain(*each)]
+        return Sentences(
+            np.repeat(np.arange(len(each)), [*map(len, each)]),
+            self._read_whole(texts),
+            [*map(things_in, texts)],
+            np.array([len(text.split()) for text in texts]),
+        )
+
+    def _read_whole(self, texts: list[str]) -> Vectors:
+        """A sentence that is too long for the encoder gets the mean of its halves' vectors."""
+        found = self.embedder.texts(texts)
+        vectors, cut = found.vectors["vector"], np.flatnonzero(found.rows["truncated"])
+        if len(cut):
+            halves = self._read_whole([half for n in cut for half in _halves(texts[n])])
+            vectors[cut] = unit(halves[::2] + halves[1::2], "the halves of a sentence")
+        return vectors
 
     def _columns(self, rows: list[int]) -> pd.DataFrame:
         places, table = self.layout.other_columns(self.table), self.table
@@ -102,6 +127,13 @@ class Batcher:
         texts[:] = [[caption, *own] for caption, own in zip(captions, made, strict=True)]
         vectors = self.embedder.texts([*chain(*texts)]).vectors["vector"]
         return vectors.reshape(len(texts), -1, vectors.shape[1])
+
+
+def _halves(text: str) -> tuple[str, str]:
+    """Cut at a space, if there is one shortly before the middle."""
+    middle = len(text) // 2
+    at = max(text.rfind(" ", middle // 2, middle + 1), 0) or middle
+    return text[:at], text[at:].lstrip()
 
 
 def _as_numbers(column: pd.Series) -> pd.Series:

@@ -24,11 +24,18 @@ def scored_table(
         added["accept"] = guarantee.accepts(added["score"])
     added = added.join(scored.filter(like="plain_"))
     added["reason"] = _filled(scored, "reason", "")
+    for name in scored.columns.intersection(["weakest_sentence", "doubtful"]):
+        added[name] = _filled(scored, name, "")
     added["truncated"] = rows.isin([n for n, why in batcher.problems.items() if why == TOO_LONG])
     added["in_memory"] = _filled(scored, "in_memory", False).astype(bool)
     added["image_digest"] = _filled(scored, "image_digest", "")
     added["problem"] = problems.reindex(rows, fill_value="")
-    return _own_columns(batcher.table, {*map(column_key, added), *_ALWAYS_OURS}).join(added)
+    return beside_own_columns(batcher.table, added)
+
+
+def beside_own_columns(table: UserTable, added: pd.DataFrame) -> pd.DataFrame:
+    """The user's columns, and then ours."""
+    return _own_columns(table, {*map(column_key, added), *_ALWAYS_OURS}).join(added)
 
 
 def _filled(scored: pd.DataFrame, name: str, blank: Any) -> pd.Series:

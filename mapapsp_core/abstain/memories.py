@@ -2,12 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from mapapsp_core.abstain.batches import Batch
@@ -16,7 +17,9 @@ from mapapsp_core.files import digest
 from mapapsp_core.method.memory import Memory
 from mapapsp_core.method.memory_folder import MANIFEST
 from mapapsp_core.method.scores import AnyScore, Score
-from mapapsp_core.store.folder import Entry, Store
+from mapapsp_core.method.vectors import Vectors
+from mapapsp_core.method.words import listed
+from mapapsp_core.store.folder import LEXICON, Entry, Store, things_entry
 from mapapsp_core.store.manifests import EncoderSpec, load_profile
 
 SNAPSHOT_MEMORIES: tuple[str, ...] = ("cc3m", "coco", "flickr8k")
@@ -159,8 +162,24 @@ def snapshot_memory(names: tuple[str, ...], encoder: EncoderSpec, backend: str) 
     store = Store(profile.store, profile.encoder())
     tables = [store.read(Entry(name, "captions")) for name in names]
     vectors = np.concatenate([table.vectors["vector"] for table in tables])
+    memory = Memory(vectors, encoder=encoder.name, backend=backend)
+
+    @cache
+    def nouns() -> "pd.Series[str]":
+        return pd.concat(store.read(things_entry(name, "nouns")).rows["nouns"] for name in names)
+
+    memory.nouns_at = lambda rows: listed(nouns().iloc[rows])
     return NamedMemory(
-        Memory(vectors, encoder=encoder.name, backend=backend),
+        memory,
         [id_ for table in tables for id_ in table.rows["image_id"]],
         [table.provenance for table in tables],
     )
+
+
+def snapshot_things(encoder: EncoderSpec) -> Vectors | None:
+    """The vectors of the things that can be checked, if the snapshot has this encoder's."""
+    profile = load_profile("sample")
+    if encoder.identity != profile.encoder().identity:
+        return None
+    table = Store(profile.store, profile.encoder()).read(things_entry(LEXICON, "things"))
+    return table.vectors["vector"]

@@ -8,16 +8,20 @@ from importlib import import_module
 from types import CodeType, FunctionType
 from typing import Any
 
-from mapapsp_core.method import consensus, fused
+from mapapsp_core.method import consensus, fused, grounded
 from mapapsp_core.method.scores import AnyScore, Contrastive, MaPapsp, Papsp, Proxy, Score
 from mapapsp_core.store.manifests import choose
 
 METHODS: dict[str, type[Score]] = {
     score.kind: score
-    for score in (fused.Fused, consensus.Consensus, Papsp, Contrastive, Proxy, MaPapsp)
+    for score in (
+        *(grounded.Grounded, fused.Fused, consensus.Consensus),
+        *(Papsp, Contrastive, Proxy, MaPapsp),
+    )
 }
-_RECIPES = {"fused": fused.RECIPE, "consensus": consensus.RECIPE}
-_RARER_SETTINGS = ("variant", "negatives", "count", "strength")
+DEFAULTS = {"captioning": "grounded", "classification": "fused", "matching": "fused"}
+_RECIPES = {"grounded": grounded.RECIPE, "fused": fused.RECIPE, "consensus": consensus.RECIPE}
+_RARER_SETTINGS = ("variant", "negatives", "count", "strength", "sentence_weight")
 
 
 def find_score(method: str | AnyScore) -> AnyScore:

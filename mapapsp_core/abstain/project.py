@@ -19,6 +19,7 @@ from mapapsp_core.abstain.items import checked_text
 from mapapsp_core.data.images import open_image, pixel_digest
 from mapapsp_core.data.loading import load_dataset
 from mapapsp_core.devices import resolve_device, saved_at_a_time
+from mapapsp_core.extract.answers import plan_words
 from mapapsp_core.extract.consensus import plan_consensus
 from mapapsp_core.extract.job import FeatureJob
 from mapapsp_core.extract.plans import Plan, ReadDataset, plan_predictions, plan_tables
@@ -42,13 +43,14 @@ class Project:
         spec, captions = profile.dataset(dataset), _captions(source)
         if spec.task != "captioning":
             raise ValueError(f"{spec.title} is no captioning data set")
-        _check_new(name, [*spec.predictors, "rated", "all"])
+        _check_new(name, [*spec.predictors, *spec.pools, "rated", "all"])
         file = (self.folder / "captions" / f"{dataset}-{name}.json").resolve()
         write_atomically(file, json.dumps(captions).encode())
         own = {name: PredictorSpec(title=name, file=str(file))}
         read = self._read(profile, spec.model_copy(update={"predictors": own}), data)
         read = replace(read, data=replace(read.data, rated=[]))
-        self._embed(profile, [*plan_predictions(read, name), *plan_consensus(read)])
+        plans = [*plan_predictions(read, name), *plan_words(read), *plan_consensus(read)]
+        self._embed(profile, plans)
         self._list(spec.model_copy(update={"predictors": spec.predictors | own}))
         return len(read.captions_of(name)), len(captions)
 
@@ -92,7 +94,11 @@ class Project:
             load_dataset(profile, spec.name, data),
             Store(profile.store, profile.encoder()),
         )
-        return ReadDataset(profile, spec, found, {}, store, {spec.name: found})
+        others = {spec.name: found}
+        for other in profile.datasets.values() if spec.task == "captioning" else ():
+            if other.purpose == "truth" and (data / other.folder).is_dir():  # for CHAIR
+                others[other.name] = load_dataset(profile, other.name, data)
+        return ReadDataset(profile, spec, found, {}, store, others)
 
     def _embed(self, profile: Profile, plans: list[Plan]) -> None:
         from mapapsp_core.extract.models.encoders import load_encoder

@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 
 from mapapsp_core.abstain.batches import Batch
+from mapapsp_core.abstain.grounds import grounds_of
 from mapapsp_core.abstain.memories import NamedMemory
+from mapapsp_core.method.grounded import Grounded
 from mapapsp_core.method.scores import Parts, Score
 
 _SHOWN = 15
@@ -37,7 +39,7 @@ def explanation(score: Score, one: Batch, named: NamedMemory | None) -> dict[str
         "prediction": candidates[0],
         "negatives": candidates[1 : _SHOWN + 1],
         "neighbours": _neighbours(score, one, named) if named else [],
-    }
+    } | (grounds_of(score, one.items)[0] if isinstance(score, Grounded) else {})
 
 
 def _neighbours(score: Score, one: Batch, named: NamedMemory) -> list[dict[str, Any]]:

@@ -3,6 +3,7 @@
 import base64
 import io
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from mapapsp_core.abstain.files.images import ImageFinder, image_name
 from mapapsp_core.abstain.files.scores import UserScores
 from mapapsp_core.abstain.files.table import IMAGE_COLUMNS, PREDICTION_COLUMNS, as_text, class_key
 from mapapsp_core.data.images import UnreadableImageError, open_image
+from mapapsp_core.method.words import find_names, split_sentences, thing_forms
 from mapapsp_core.report import style
 from mapapsp_core.report.figures import curves_figure
 from mapapsp_core.seals import BLANK_SEAL, sealing
@@ -21,12 +23,15 @@ from mapapsp_core.selective.guarantee import Guarantee
 from mapapsp_core.study.comparison import Comparison
 
 _ROWS, _CLASSES, _POINTS, _THUMBNAIL = 12, 40, 3000, (240, 240)  # the most that a page holds
+_LONGEST = 2000  # characters of a caption
 _SHOWN = {
     "image": IMAGE_COLUMNS,
     "prediction": PREDICTION_COLUMNS,
     "truth": ("label", "reference"),
     "cider": ("cider",),
     "reason": ("reason",),
+    "doubtful": ("doubtful",),
+    "weakest": ("weakest_sentence",),
 }
 
 
@@ -102,6 +107,8 @@ def _card(rows: UserScores, finder: ImageFinder, number: Any, item: Any) -> dict
     found = {name: rows.table.find(columns) for name, columns in _SHOWN.items()}
     cells = {name: row.cells[at] for name, at in found.items() if at is not None}
     card = {**item, "place": row.place} | {name: as_text(c)[:400] for name, c in cells.items()}
+    said = (as_text(cells.get(name))[:_LONGEST] for name in ("prediction", "weakest", "doubtful"))
+    card["marked"] = _marked(*said)
     card["image"] = image_name(cells.get("image"))
     try:
         (image := open_image(finder.find(cells.get("image")))).thumbnail(_THUMBNAIL)
@@ -110,3 +117,14 @@ def _card(rows: UserScores, finder: ImageFinder, number: Any, item: Any) -> dict
     image.info.clear()  # a comment, or a profile that names its owner
     image.save(picture := io.BytesIO(), "JPEG", quality=75)
     return card | {"picture": base64.b64encode(picture.getvalue()).decode()}
+
+
+def _marked(text: str, weakest: str, doubtful: str) -> list[dict[str, Any]]:
+    """Each sentence, and whether it is the `weakest` of several. Its odd `pieces` are doubted."""
+    sentences, doubted, marked = split_sentences(text), doubtful.split(", "), []
+    for sentence in sentences:
+        found = find_names(sentence, thing_forms())
+        cuts = [0, *(at for name, *span in found if name in doubted for at in span), len(sentence)]
+        pieces = [sentence[start:end] for start, end in pairwise(cuts)]
+        marked.append({"pieces": pieces, "weakest": len(sentences) > 1 and sentence == weakest})
+    return marked

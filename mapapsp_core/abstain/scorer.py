@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Self
@@ -14,20 +14,23 @@ import pandas as pd
 from mapapsp_core.abstain import methods
 from mapapsp_core.abstain.batches import Batch, Batcher
 from mapapsp_core.abstain.classes import DEFAULT_PROMPT, check_named, class_sentence, read_classes
-from mapapsp_core.abstain.columns import scored_table
+from mapapsp_core.abstain.columns import beside_own_columns, scored_table
 from mapapsp_core.abstain.embedding import Embedder
 from mapapsp_core.abstain.files.reading import encoded, read_user_table
 from mapapsp_core.abstain.files.table import UserTable
+from mapapsp_core.abstain.grounds import doubts, grounds_of
 from mapapsp_core.abstain.items import Layout
-from mapapsp_core.abstain.memories import ChosenMemory, NamedMemory
+from mapapsp_core.abstain.memories import ChosenMemory, NamedMemory, snapshot_things
 from mapapsp_core.abstain.reasons import explanation, reason
-from mapapsp_core.abstain.thresholds import SavedThreshold, load_threshold
+from mapapsp_core.abstain.sentences import sentence_table, trimmed_captions
+from mapapsp_core.abstain.thresholds import BY_SENTENCE, SavedThreshold, load_threshold
 from mapapsp_core.abstain.truth import with_truth
 from mapapsp_core.devices import search_backend
 from mapapsp_core.files import digest
 from mapapsp_core.method.classes import class_model
 from mapapsp_core.method.consensus import NEEDS_WORDS, Consensus
 from mapapsp_core.method.fused import ENOUGH_IMAGES, Fused
+from mapapsp_core.method.grounded import Grounded
 from mapapsp_core.method.items import Items
 from mapapsp_core.method.memory import Memory, Modality
 from mapapsp_core.method.scores import (
@@ -41,6 +44,8 @@ from mapapsp_core.method.scores import (
 )
 from mapapsp_core.method.search import check_k
 from mapapsp_core.method.vectors import Vectors
+from mapapsp_core.method.words import thing_prompts
+from mapapsp_core.selective.guarantee import Guarantee
 from mapapsp_core.store.manifests import Task, choose
 
 if TYPE_CHECKING:
@@ -55,9 +60,10 @@ class Scorer:
     Args:
         memory: A `Memory`, the folder of one, or `cc3m`, `coco` or `flickr8k` for the snapshot's
             captions of that data set. The default is all three.
-        method: Any function of `Items`, or its name as `module:function`. Or one of ours: `fused`,
-            `consensus`, `papsp`, `contrastive`, `proxy` or `ma_papsp`. Whichever memory it asks
-            for by name, it gets `memory`. It must judge each item alone, as it sees a batch.
+        method: Any function of `Items`, or its name as `module:function`. Or one of ours:
+            `grounded`, `fused`, `consensus`, `papsp`, `contrastive`, `proxy` or `ma_papsp`. The
+            default is `grounded` for captions, and else `fused`. Whichever memory it asks for by
+            name, it gets `memory`. It must judge each item alone, as it sees a batch.
         task: `captioning`, `classification` or `matching`. The default is classification if there
             are `classes`, and otherwise captioning.
         classes: The class names, a file of them, or a folder of class folders.
@@ -75,7 +81,7 @@ class Scorer:
         self,
         memory: Memory | str | Path | None = None,
         *,
-        method: str | AnyScore = "fused",
+        method: str | AnyScore | None = None,
         task: Task | None = None,
         classes: str | Path | Sequence[str] | None = None,
         prompt: str = DEFAULT_PROMPT,
@@ -86,6 +92,8 @@ class Scorer:
         device: str = "auto",
         encoding: str | None = None,
     ) -> None:
+        given = {name: value for name, value in locals().items() if name != "self"}
+        self._again = partial(Scorer, **given)
         self._classes = [] if classes is None else read_classes(classes, encoding)
         self._task = task or ("classification" if self._classes else "captioning")
         usual_k = choose(USUAL_K, self._task, "task")
@@ -95,20 +103,20 @@ class Scorer:
             check_named(self._classes, prompt)
         self._sentences = [class_sentence(prompt, name) for name in self._classes]
         self._device, self._encoding = device, encoding
-        score = methods.find_score(method)
+        self._default = methods.DEFAULTS[self._task] if method is None else None
+        score = methods.find_score(method or methods.DEFAULTS[self._task])
         self._chosen = ChosenMemory.of(memory, score, encoder, search_backend(device))
         if isinstance(score, Score):
             k = usual_k if k is None else k
             score = score.with_defaults(k=k, temperature=temperature, search=search)
         self._score = self._fitting(score)
-        self._settings = _recorded(
-            self._score,
-            memory=self._chosen.name,
-            task=task,
-            classes=classes if isinstance(classes, str | Path) else self._classes,
-            prompt=prompt if self._classes else None,
-            encoder=encoder,
-        )
+        self._given = {
+            "memory": self._chosen.name,
+            "task": task,
+            "classes": classes if isinstance(classes, str | Path) else self._classes,
+            "prompt": prompt if self._classes else None,
+            "encoder": encoder,
+        }
 
     @classmethod
     def from_threshold(cls, threshold: str | Path, **settings: Any) -> Self:
@@ -134,6 +142,7 @@ class Scorer:
         references: Any = None,
         beta: float | None = None,
         resume: str | Path | None = None,
+        sentences: bool = False,
     ) -> pd.DataFrame:
         """The rows of `source`, with `score` and the other columns that `mapapsp score` adds.
 
@@ -144,7 +153,8 @@ class Scorer:
                 `datasets.Dataset` or a list of dictionaries, with `image` and `prediction`.
                 Matching also needs one or more `alternative` columns.
             images: The folder that paths start from. The default is the file's own.
-            threshold: A file from `mapapsp calibrate --out`. It adds the column `accept`.
+            threshold: A file from `mapapsp calibrate --out`. It adds the column `accept`. One
+                that was made from sentences also adds each caption, `trimmed` to those accepted.
             image_column: Another name for `image`.
             prediction_column: Another name for `prediction`.
             references: The truth, which adds each row's `loss`: reference captions, such as COCO's
@@ -152,17 +162,26 @@ class Scorer:
             beta: A caption with a lower CIDEr is an error. The default, 0.6, needs enough
                 references.
             resume: A folder to keep the vectors in, so that a second run embeds only what is new.
+            sentences: Give a row for each sentence of a caption.
         """
-        guarantee = load_threshold(Path(threshold), self.signature) if threshold else None
+        saved = SavedThreshold.read(Path(threshold)) if threshold else None
+        scorer = self._as_for(saved)
+        is_trimmed = bool(saved and saved.is_for_sentences) and not sentences
+        signature = scorer.signature + BY_SENTENCE * (sentences or is_trimmed)
+        guarantee = load_threshold(Path(threshold), signature) if threshold else None
         layout = self._layout(images, image_column, prediction_column)
         references = encoded(references, self._encoding)
+        if references is not None and (sentences or is_trimmed):
+            raise ValueError("references judge whole captions: give sentences a `loss` column")
         table, truth = with_truth(self._read(source, layout), layout, references, beta)
-        is_judged = bool(truth) or table.has("loss")
-        with self._batcher(table, layout, resume) as batcher:
-            found = [self._columns(batch, is_judged) for batch in batcher.batches()]
-        signed = {"scorer": self.signature, "scorer_settings": self._settings}
-        scored = scored_table(batcher, truth, found, guarantee).assign(**signed)
-        return scored.set_axis(source.index) if isinstance(source, pd.DataFrame) else scored
+        rows = sentence_table(table, layout) if sentences or is_trimmed else table
+        scored = scorer._scored(rows, layout, truth, guarantee, resume)
+        if is_trimmed:
+            scored = beside_own_columns(table, trimmed_captions(table, layout, scored))
+        settings = _recorded(scorer._score, **self._given)
+        scored = scored.assign(scorer=signature, scorer_settings=settings)
+        keeps_index = isinstance(source, pd.DataFrame) and not sentences
+        return scored.set_axis(source.index) if keeps_index else scored
 
     def items(
         self,
@@ -185,7 +204,7 @@ class Scorer:
         image_column: str | None = None,
         prediction_column: str | None = None,
     ) -> dict[str, Any]:
-        """Why one row, counted from 1, has its score: its `neighbours` and its `negatives`."""
+        """Why one row, counted from 1, has its score: its `neighbours`, `things` and so on."""
         layout = self._layout(images, image_column, prediction_column)
         table = self._read(source, layout)
         if not 1 <= row <= len(table.rows):
@@ -195,12 +214,33 @@ class Scorer:
             return {"score": float(self._columns(one, False)["score"].iloc[0])}
         return explanation(self._score, one, self._memory)
 
+    def _as_for(self, saved: SavedThreshold | None) -> "Scorer":
+        """With no method named, a threshold is applied with the one that it was made for."""
+        if saved and saved.method and self._default not in (None, saved.method):
+            return self._again(method=saved.method)
+        return self
+
+    def _scored(
+        self,
+        table: UserTable,
+        layout: Layout,
+        truth: dict[str, Any],
+        guarantee: Guarantee | None,
+        resume: str | Path | None,
+    ) -> pd.DataFrame:
+        is_judged = bool(truth) or table.has("loss")
+        with self._batcher(table, layout, resume) as batcher:
+            found = [self._columns(batch, is_judged) for batch in batcher.batches()]
+        return scored_table(batcher, truth, found, guarantee)
+
     def _fitting(self, score: AnyScore) -> AnyScore:
         """`score`, if it suits the task and the memory."""
-        if isinstance(score, Consensus) and self._task != "captioning":
+        if isinstance(score, Consensus | Grounded) and self._task != "captioning":
             raise ValueError(
-                f"the consensus score is only for captions: for {self._task}, take `fused`"
+                f"the {score.kind} score is only for captions: for {self._task}, take `fused`"
             )
+        if isinstance(score, Grounded) and not self._chosen.exists:
+            return replace(score, memory=None)
         if isinstance(score, Consensus) and not self._chosen.has_words:
             raise ValueError(NEEDS_WORDS)
         if isinstance(score, Fused) and self._classes and not self._chosen.exists:
@@ -219,7 +259,13 @@ class Scorer:
         with TemporaryDirectory() as scratch:
             spec = self._chosen.encoder
             embedder = Embedder(spec, lambda: self._encoder, Path(folder or scratch))
-            yield Batcher(table, layout, embedder, spec.name, self._class_vectors)
+            things = cache(partial(self._thing_vectors, embedder))
+            whole = isinstance(self._score, Score) and self._score.reads_whole_text
+            yield Batcher(table, layout, embedder, spec.name, self._class_vectors, things, whole)
+
+    def _thing_vectors(self, embedder: Embedder) -> Vectors:
+        stored = snapshot_things(self._chosen.encoder)
+        return embedder.texts(thing_prompts()).vectors["vector"] if stored is None else stored
 
     def _one_batch(self, table: UserTable, layout: Layout) -> Batch:
         with self._batcher(table, layout, self._scratch.name) as batcher:
@@ -239,7 +285,10 @@ class Scorer:
 
         items, score = batch.items.with_memory(memory), self._score
         found: dict[str, Any] = {"image_digest": batch.digests}
-        if isinstance(score, Score) and methods.is_shipped(score):
+        if type(score) is Grounded:
+            found["score"] = score(items)
+            found |= pd.DataFrame(map(doubts, grounds_of(score, items))).to_dict("list")
+        elif isinstance(score, Score) and methods.is_shipped(score):
             parts, rows = score.parts(items), enumerate(items.chosen)
             found["score"] = score.combined(parts, items)
             found["reason"] = [reason(parts, n, batch.texts[n], chosen) for n, chosen in rows]
@@ -271,7 +320,7 @@ class Scorer:
         """The memory, if the score can use one."""
         if not isinstance(score := self._score, Score):
             return self._chosen.named if self._chosen.exists else None
-        if "memory" not in score.settings:
+        if score.settings.get("memory") is None:
             return None
         memory = self._chosen.named.memory
         if k := score.settings.get("k"):

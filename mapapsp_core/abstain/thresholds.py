@@ -7,9 +7,11 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict
 
+from mapapsp_core.abstain.methods import METHODS
 from mapapsp_core.selective.guarantee import Guarantee
 
 FORMAT_VERSION = 2
+BY_SENTENCE = "-sentences"  # after a scorer's signature: its threshold is not one for captions
 _SCORER_ARGUMENTS = (
     *("memory", "method", "task", "classes", "prompt", "encoder", "k", "temperature", "search"),
 )
@@ -52,6 +54,17 @@ class SavedThreshold(BaseModel):
         except (ValueError, KeyError, TypeError) as error:
             raise ValueError(f"{path} is not a threshold from `mapapsp calibrate --out`") from error
 
+    @property
+    def method(self) -> str | None:
+        """The name of its score, if that is one of ours."""
+        name = (self.scorer or "").split("-")[0]
+        return name if name in METHODS and "function" not in self.settings else None
+
+    @property
+    def is_for_sentences(self) -> bool:
+        """Whether it was calibrated on sentences, and not on whole captions."""
+        return (self.scorer or "").endswith(BY_SENTENCE)
+
     def settings_with(self, given: dict[str, Any]) -> dict[str, Any]:
         """`Scorer`'s arguments: those `given`, and else its own. It never names code to import."""
         own = {name: value for name, value in self.settings.items() if name in _SCORER_ARGUMENTS}
@@ -78,6 +91,8 @@ def is_threshold(path: Path) -> bool:
 def load_threshold(path: Path, scorer: str) -> Guarantee:
     """Read a threshold, refusing one that was made for other scores than `scorer`'s."""
     saved = SavedThreshold.read(path)
+    if saved.scorer == scorer.removesuffix(BY_SENTENCE) != scorer:
+        raise ValueError(f"{path} is for whole captions: calibrate on the scores of sentences")
     if saved.scorer != scorer:
         raise ValueError(
             f"{path} was made for another scorer: {saved.scorer or 'a column of your own'}, and "

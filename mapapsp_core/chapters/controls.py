@@ -13,7 +13,7 @@ from mapapsp_core.report.labels import column_label, escape_markdown
 from mapapsp_core.report.pooling import gains
 from mapapsp_core.report.tables import markdown
 from mapapsp_core.store.folder import PROXY_REFERENCES, Entry, NotComputedError
-from mapapsp_core.study.answers import by_image, class_prompts
+from mapapsp_core.study.answers import by_answer, class_prompts
 from mapapsp_core.study.benchmarks import About, Benchmark, Informed, load_benchmark
 from mapapsp_core.study.results import select, to_frame
 from mapapsp_core.study.workspace import Workspace
@@ -36,7 +36,7 @@ class OwnReferences(Informed):
         table = benchmark.work.table(Entry(benchmark.spec.name, "references"))
         first = table.rows.groupby("image_id").head(PROXY_REFERENCES)
         table = replace(table, rows=first, vectors={"vector": table.vectors["vector"][first.index]})
-        proxies, items = by_image(table, benchmark.rows["image_id"]).mean(axis=1), benchmark.items
+        proxies, items = by_answer(table, benchmark.rows["image_id"]).mean(axis=1), benchmark.items
         parts = {"proxy_cosine": cosines(proxies, items.candidates)}
         score = MaPapsp(temperature=benchmark.work.settings.temperature)
         return score.combined(parts, items) if self.contrasted else parts["proxy_cosine"][:, 0], {}

@@ -23,8 +23,10 @@ if TYPE_CHECKING:
 @click.option("--memory", help="A folder, or cc3m, coco or flickr8k.  [default: those three]")
 @click.option(
     "--method",
-    help="fused (the default), consensus, papsp, contrastive, proxy, ma_papsp or MODULE:FUNCTION.",
+    help="grounded, fused, consensus, papsp, contrastive, proxy, ma_papsp or MODULE:FUNCTION.  "
+    "[default: grounded for captions, else fused]",
 )
+@click.option("--sentences", is_flag=True, help="Give a row for each sentence of a caption.")
 @click.option("--task", type=click.Choice(["captioning", "classification", "matching"]))
 @click.option("--classes", type=options.FILE_OR_FOLDER, help="A file of names, or class folders.")
 @click.option("--prompt", help="For classification.  [default: a photo of a {name}.]")
@@ -49,7 +51,7 @@ def score(out: Path | None, threshold: Path | None, explain: int | None, **setti
         raise click.UsageError("give --out FILE, or --explain ROW")
     layout = {name: settings.pop(name) for name in ("images", "image_column", "prediction_column")}
     file = options.source(settings)
-    truth = {name: settings.pop(name) for name in ("references", "beta")}
+    truth = {name: settings.pop(name) for name in ("references", "beta", "sentences")}
     if out and out.suffix == ".html":
         raise click.UsageError("write a table here: `calibrate` or `evaluate` makes its report")
     inputs = file.path, threshold, settings["classes"], truth["references"]
@@ -105,6 +107,8 @@ def _summary(scored: "pd.DataFrame") -> str:
         parts.append(f"{seen:,} have an image that is in the memory, and `calibrate` skips them")
     if "loss_rule" in scored and (unknown := scored["loss"].isna().sum()):
         parts.append(f"{unknown:,} have no truth")
+    if {"trimmed", "left_out", "accept"} <= set(scored):
+        parts.append(f"{(scored['left_out'] != '').sum():,} were trimmed")
     if "accept" in scored:
         parts.append(f"{scored['accept'].sum():,} accepted")
     return "; ".join(parts)
@@ -132,7 +136,7 @@ def _beside_plain_scores(scored: "pd.DataFrame") -> str:
 
 def _as_text(explanation: dict[str, Any]) -> str:
     lines = [f"score {explanation['score']:.4f}"]
-    for name in ("prediction", "negatives", "neighbours"):
+    for name in ("prediction", "sentences", "things", "negatives", "neighbours"):
         found = explanation.get(name)
         if rows := [found] if isinstance(found, dict) else found:
             numbers = [key for key in rows[0] if key != "text"]

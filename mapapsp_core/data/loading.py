@@ -72,6 +72,7 @@ def apply_split(dataset: Dataset, split: dict[str, list[str]]) -> Dataset:
         captions=[caption for caption in dataset.captions if caption.image_id in kept],
         pairs=[pair for pair in dataset.pairs if pair.image_id in kept],
         rated=[rated for rated in dataset.rated if rated.image_id in kept],
+        pools={n: [p for p in pool if p.image_id in kept] for n, pool in dataset.pools.items()},
     )
 
 

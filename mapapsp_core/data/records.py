@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from mapapsp_core.data.chair import Chair
 from mapapsp_core.files import digest
 
 EVALUATION_ROLES = ("test", "validation")
@@ -53,6 +54,17 @@ class Rated:
 
 
 @dataclass(frozen=True)
+class Pooled:
+    """One of several captions of an image, by any captioner. People rate it from 0 to 1."""
+
+    id: str
+    image_id: str
+    text: str
+    captioner: str = ""
+    rating: float | None = None
+
+
+@dataclass(frozen=True)
 class Dataset:
     """Everything read from one data set. `predictions` maps predictor, then image id, to text."""
 
@@ -62,6 +74,8 @@ class Dataset:
     class_names: list[str] = field(default_factory=list)
     predictions: dict[str, dict[str, str]] = field(default_factory=dict)
     rated: list[Rated] = field(default_factory=list)
+    pools: dict[str, list[Pooled]] = field(default_factory=dict)
+    chair: Chair | None = None  # what is in its images, and in those of other data sets
 
     def memory_captions(self) -> list[Caption]:
         """Captions of memory images, and captions that come without any image."""

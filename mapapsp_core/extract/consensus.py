@@ -7,6 +7,8 @@ from functools import cache, partial
 import numpy as np
 import pandas as pd
 
+from mapapsp_core.data.records import EVALUATION_ROLES
+from mapapsp_core.extract.answers import answers_of
 from mapapsp_core.extract.plans import Plan, ReadDataset
 from mapapsp_core.files import digest
 from mapapsp_core.method.consensus import Wording
@@ -20,7 +22,7 @@ _LARGEST = 1_000_000  # captions in a memory, since all are held at once
 def plan_consensus(source: ReadDataset) -> Iterator[Plan]:
     """For each captioner, a column for each memory in the store, and one for the blind control."""
     spec, store, generic = source.spec, source.store, source.profile.generic_memories
-    if (spec.task, spec.purpose) != ("captioning", "main") or not spec.predictors:
+    if spec.task != "captioning" or spec.purpose not in ("main", "truth"):
         return
     if store.encoder.name in source.profile.partial_encoders:
         return  # its tables of captions hold what was retrieved, and not these memories' texts
@@ -47,13 +49,10 @@ def plan_consensus(source: ReadDataset) -> Iterator[Plan]:
         return pd.DataFrame(found).round(5).astype(np.float32)
 
     images = read_table(store.path(Entry(spec.name, "images")), with_vectors=False)
-    columns = ["image_id", "text"]
-    each = {p: pd.DataFrame(source.captions_of(p).items(), None, columns) for p in spec.predictors}
-    if source.data.rated:
-        each["rated"] = pd.DataFrame(source.data.rated)[["id", *columns]]
     inputs = digest([images.provenance, {n: [p[2] for p in memories[n]] for n in memories}])
-    for name, answers in each.items():
-        answers = answers[answers["image_id"].isin(images.rows["image_id"])].reset_index(drop=True)
+    for name, every in answers_of(source).items():
+        answers = every[every["image_id"].isin(images.rows["image_id"])].reset_index(drop=True)
+        answers = answers.filter(["id", "image_id", "text"])
         entry, made_from = consensus_entry(spec.name, name), digest([inputs, [*answers["text"]]])
         yield Plan(entry, answers.drop(columns="text"), {}, {}, partial(terms, answers), made_from)
 
@@ -66,5 +65,7 @@ def _entries(source: ReadDataset, name: str) -> tuple[Entry, list[int], list[str
         labels = [picture.label for picture in other.data.pictures if picture.role == "memory"]
         texts = other.class_texts(prompt)
         return classes_entry(name, prompt, template), labels, [texts[label] for label in labels]
-    texts = [caption.text for caption in other.data.memory_captions()]
-    return Entry(name, "captions"), [*range(len(texts))], texts
+    evaluated = {p.id for p in source.data.pictures if p.role in EVALUATION_ROLES}
+    captions = enumerate(other.data.memory_captions())
+    kept = {row: caption.text for row, caption in captions if caption.image_id not in evaluated}
+    return Entry(name, "captions"), [*kept], [*kept.values()]

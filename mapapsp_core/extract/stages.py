@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
+from mapapsp_core.extract.answers import plan_words
 from mapapsp_core.extract.consensus import plan_consensus
 from mapapsp_core.extract.job import FeatureJob, ModelJob
 from mapapsp_core.extract.plans import ReadDataset, plan_tables
+from mapapsp_core.extract.rivals import plan_rivals
 from mapapsp_core.extract.runs import (
     plan_baselines,
     plan_predictors,
@@ -27,8 +29,9 @@ def fill(
     models.run(predictors := planned(plan_predictors))
     models.run(rewriting := planned(plan_rewriting))
     models.zoo.keep_only([])
-    encoder.run(embedded := planned(plan_tables))
+    encoder.run(embedded := planned(plan_tables) + planned(plan_words))
     encoder.unload()
     encoder.run(terms := planned(plan_consensus))
-    models.run(judged := planned(plan_prototypes) + planned(plan_baselines) if baselines else [])
+    stages = (plan_prototypes, plan_baselines, plan_rivals) if baselines else ()
+    models.run(judged := [plan for stage in stages for plan in planned(stage)])
     return len(predictors) + len(rewriting) + len(embedded) + len(terms) + len(judged)

@@ -33,8 +33,9 @@ class Survey:
         )
 
     def fingerprints(self, roles: tuple[str, ...]) -> Fingerprints:
-        """Every image that has one of `roles` in any data set."""
-        pictures = (p for data in self.datasets.values() for p in data.pictures)
+        """Every image that has one of `roles`, in the data sets that no memory may overlap."""
+        names = (name for name in self.datasets if self.profile.dataset(name).purpose != "truth")
+        pictures = (picture for name in names for picture in self.datasets[name].pictures)
         return {p.id: self.digests.get(p.path) for p in pictures if p.role in roles}
 
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from mapapsp_core.method.memory import Memory
 from mapapsp_core.method.vectors import Vectors
+from mapapsp_core.method.words import things_in
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,6 +23,27 @@ def _given_memory(memory: Any) -> Memory:
 
 def _no_other_negatives(kind: str, count: int | None = None) -> Vectors:
     raise ValueError(f"a contrast needs at least one negative, and these items have no {kind!r}")
+
+
+def _not_read() -> Any:
+    raise ValueError("only the captions of a benchmark or a `Scorer` are read by sentence")
+
+
+@dataclass(frozen=True)
+class Sentences:
+    """The s sentences of some captions, in order.
+
+    Attributes:
+        item: Shape (s,): the number of each one's caption.
+        vectors: Shape (s, d).
+        nouns: The things that each one names.
+        words: Shape (s,): the length of each.
+    """
+
+    item: NDArray[np.intp]
+    vectors: Vectors
+    nouns: Sequence[Sequence[str]]
+    words: NDArray[np.intp]
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,6 +63,9 @@ class Items:
             labelled image's name may hold its class, so there it is a digest of the name.
         sentences: The answers' words. A benchmark has them for classes and for our own models'
             captions, and for the rest once `data` names the folder of data sets.
+        by_sentence: Gives the captions' `Sentences`. A caption's own vector is of its first 64
+            tokens, and these cover all of it.
+        thing_vectors: Gives a vector for each noun in `things.txt`, in alphabetical order.
         columns: For your own file, its other columns, less the truth.
         from_benchmark: For a rival or control that is no score a user could apply: calls a
             function with the whole benchmark. None for your own files.
@@ -58,6 +83,8 @@ class Items:
     ids: Sequence[str] | None = field(default=None, kw_only=True)
     columns: "pd.DataFrame | None" = field(default=None, kw_only=True)
     sentences: Sequence[str] | None = field(default=None, kw_only=True)
+    by_sentence: Callable[[], Sentences] = field(default=_not_read, kw_only=True)
+    thing_vectors: Callable[[], Vectors] = field(default=_not_read, kw_only=True)
     from_benchmark: Callable[[Any], NDArray[Any]] | None = field(default=None, kw_only=True)
 
     def __len__(self) -> int:
@@ -82,3 +109,13 @@ class Items:
         if self.candidates.ndim == 2:
             return self.candidates[self.chosen]
         return self.candidates[np.arange(len(self)), self.chosen]
+
+    @property
+    def nouns(self) -> list[list[str]]:
+        """The things that each answer names, once each and in alphabetical order."""
+        if self.sentences is not None:
+            return [*map(things_in, self.sentences)]
+        sentences, named = self.by_sentence(), [set[str]() for _ in range(len(self))]
+        for item, nouns in zip(sentences.item, sentences.nouns, strict=True):
+            named[item].update(nouns)
+        return [*map(sorted, named)]

@@ -1,5 +1,6 @@
 """The retrieval set, and the proxy embedding that it gives (Eq. 5, 6)."""
 
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -20,8 +21,10 @@ from mapapsp_core.method.search import (
 from mapapsp_core.method.search_cache import SearchCache
 from mapapsp_core.method.shards import Keys
 from mapapsp_core.method.vectors import Vectors, check_dimensions, distinct_rows, spans, unit
+from mapapsp_core.method.words import things_in
 
 Modality = Literal["text", "image"]
+NounsAt = Callable[[NDArray[np.intp]], Sequence[Sequence[str]]]
 
 # SigLIP's image-text cosines can be negative, and a sum of them near zero.
 MIN_SIMILARITY = 1e-6
@@ -68,6 +71,7 @@ class Memory:
     folder: MemoryFolder | None = None  # where it is stored, if it is
     cache: SearchCache | None = None
     usual_side: Modality | None = None  # to search, if that does not follow from the task
+    nouns_at: NounsAt | None = None  # the things that some entries name, if it knows their words
     texts: Keys
     images: Keys | None
 
@@ -201,6 +205,7 @@ class _StoredMemory(Memory):
         self.folder, self.encoder, self.backend = folder, folder.encoder["name"], backend
         self.texts, self.image_rows = folder.vectors("texts"), folder.image_rows()
         self.images = folder.vectors("images") if len(self.image_rows) else None
+        self.nouns_at = lambda rows: [*map(things_in, folder.captions(rows))]
 
     @cached_property
     def _index(self) -> Any:

@@ -36,6 +36,7 @@ _SETTING_LABELS = {
     "variant": "{}",
     "search": "by {}",
     "strength": "strength {:g}",
+    "sentence_weight": "weight {:g}",
     "negatives": "{}",
     "count": "{} negatives",
 }
@@ -137,6 +138,7 @@ class Score:
 
     kind: ClassVar[str]  # its name in result files and on the command line
     title: ClassVar[str]
+    reads_whole_text: ClassVar[bool] = False  # even if it is too long for the encoder
 
     def __call__(self, items: Items) -> Floats:
         """A confidence for each item, (n,)."""

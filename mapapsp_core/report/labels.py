@@ -26,9 +26,16 @@ _METHODS = {
     "random": "Random",
     "fused": "Fused",
     "consensus": "Consensus",
+    "grounded": "Grounded",
     "plain": "Better plain score",
 }
-_LOSSES = {"cider": "CIDEr", "meteor": "METEOR", "expert": "experts"}
+_LOSSES = {
+    "cider": "CIDEr",
+    "meteor": "METEOR",
+    "expert": "experts",
+    "chair": "CHAIR",
+    "people": "people",
+}
 _PAPER_DATASETS = {
     "coco": "MS-COCO",
     "flickr30k": "Flickr30k",
@@ -67,7 +74,8 @@ def variant_label(profile: Profile, dataset: str, by: str, value: str) -> str:
     """The title of a predictor (`by` is `p_vlm`) or an encoder (`sp_vlm`), or else "by = value"."""
     if by not in ("p_vlm", "sp_vlm"):
         return f"{by} = {value}"
-    named = profile.encoders.get(value) or profile.dataset(dataset).predictors.get(value)
+    spec = profile.dataset(dataset)
+    named = profile.encoders.get(value) or spec.predictors.get(value) or spec.pools.get(value)
     return named.title if named else value
 
 

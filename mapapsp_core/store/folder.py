@@ -4,7 +4,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from mapapsp_core.method import consensus, rewriting
+from mapapsp_core.files import digest
+from mapapsp_core.method import consensus, rewriting, words
 from mapapsp_core.store.manifests import (
     NEGATIVE_RULES,
     DatasetSpec,
@@ -20,6 +21,7 @@ NEIGHBOURHOOD = 20  # the entries of a large memory that are kept for each image
 _SMALLEST_SIZE = 256  # at which a large memory's scores are kept
 # Long lists of texts that are never themselves judged. They tolerate lower precision.
 BULK_KINDS = ("captions", "negatives", "controls", "references")
+LEXICON = "lexicon"  # in place of a data set: where the vectors of things are
 CONTENTS = "contents.txt"  # a snapshot's list of its tables
 
 
@@ -101,6 +103,22 @@ def labels_entry(profile: Profile, dataset: str, predictor: str) -> Entry:
 def consensus_entry(dataset: str, predictor: str) -> Entry:
     """The consensus score's term for one captioner's captions, with each memory."""
     return Entry(dataset, "consensus", predictor, {"recipe": consensus.RECIPE})
+
+
+def things_entry(dataset: str, kind: str, variant: str = "") -> Entry:
+    """A table that depends on the list of things: `words`, a memory's `nouns`, or `things`."""
+    return Entry(dataset, kind, variant, {"things": digest(words.thing_forms())})
+
+
+def likelihood_entry(profile: Profile, dataset: str, predictor: str) -> Entry:
+    """A captioner's log-probability of each caption that it wrote."""
+    return replace(written_entry(profile, dataset, predictor), kind="likelihood")
+
+
+def detections_entry(profile: Profile, spec: DatasetSpec) -> Entry:
+    """A detector's confidence in each of its objects, for each test image."""
+    model = profile.model(str(spec.detector))
+    return Entry(spec.name, "detections", model.name, model.identity)
 
 
 def prototypes_entry(dataset: str, backbone: ModelSpec) -> Entry:

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, PositiveInt, ValidationError, model_
 from mapapsp_core.files import bundled
 
 Task = Literal["captioning", "classification", "matching", "memory"]
-Purpose = Literal["main", "medical", "gallery", "memory"]
+Purpose = Literal["main", "medical", "gallery", "memory", "truth"]
 NEGATIVE_RULES = ("all_nouns", "one_noun", "same_kind")
 _SAFE_LOADER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
 
@@ -86,6 +86,7 @@ class PredictorSpec(_Part):
     stand_in: str | None = None
     negatives: list[str] = ["all_nouns"]  # rules, or language models
     controls: dict[str, PositiveInt] = {}  # by rule, how many more negatives a test caption gets
+    likelihood: bool = False  # also keep the model's log-probability of each caption
     unseen: str | None = None  # a file beside the splits: test images that it was not trained on
 
     @model_validator(mode="after")
@@ -93,6 +94,14 @@ class PredictorSpec(_Part):
         if (self.file is None) == (self.model is None):
             raise ValueError("a predictor needs either a `file` or a `model`")
         return self
+
+
+class PoolSpec(_Part):
+    """Captions by several captioners, which are scored as if they were one predictor's."""
+
+    title: str
+    loss: Literal["chair", "people"] = "chair"
+    sentences_of: str | None = None  # another pool, of which each sentence is an answer here
 
 
 class BaselineSpec(_Part):
@@ -134,7 +143,9 @@ class DatasetSpec(_Manifest):
     reader: str
     folder: str
     options: dict[str, Any] = {}
-    purpose: Purpose = "main"  # only `main` ones are in the main tables
+    # Only `main` ones are in the main tables. A memory may hold the images of a `truth` one,
+    # and leaves them out when it serves that one.
+    purpose: Purpose = "main"
     paper_name: str | None = None  # the column of the paper's tables that it fills
     stand_in: str | None = None  # how it differs from the paper's data set
     memory_stand_in: str | None = None  # how it differs from the paper's memory, when used as one
@@ -144,6 +155,8 @@ class DatasetSpec(_Manifest):
     mixed_memory: list[str] = []  # defaults to the generic memory and its own
     snapshot_bits: dict[str, int] = {}  # for a kind of table that needs more than the usual
     predictors: dict[str, PredictorSpec] = {}
+    pools: dict[str, PoolSpec] = {}
+    detector: str | None = None  # a model that knows CHAIR's objects, and so shows a ceiling
     prompts: dict[str, str] = {}
     validation_images: int = 0  # taken out of the memory, if the publisher has no such part
     downloads: list[Download] = []

@@ -9,6 +9,7 @@ from mapapsp_core.store.tables import Precision, Principal, StoreError, read_tab
 
 # Any other kind of table keeps 16.
 BITS = dict.fromkeys(("images", "pairs", "predictions", "rated"), 8) | dict.fromkeys(BULK_KINDS, 4)
+BITS |= {"sentences": 4, "things": 8}
 BITS["references"] = 2  # they are only ever averaged
 # A large memory's entries are averaged too, and the search for them is stored exactly.
 RETRIEVED = Principal(1.0)

@@ -7,6 +7,7 @@ from mapapsp_core.files import digest
 from mapapsp_core.method.items import Items
 from mapapsp_core.method.scores import cosines
 from mapapsp_core.method.vectors import Vectors
+from mapapsp_core.method.words import split_sentences
 from mapapsp_core.selective.losses import choice_loss
 from mapapsp_core.store.folder import (
     Entry,
@@ -19,6 +20,7 @@ from mapapsp_core.store.folder import (
 )
 from mapapsp_core.store.manifests import DatasetSpec, choose
 from mapapsp_core.store.tables import StoreError, Table
+from mapapsp_core.study.sentences import answer_ids, sentence_ids, sentence_rows, sentence_vectors
 from mapapsp_core.study.workspace import Workspace
 
 RATED = "rated"  # in place of a predictor: the captions that people rated
@@ -40,6 +42,8 @@ def load_answers(
         rows = rows[rows["role"] == part]
     if predictor == RATED:
         rows, candidates = _rated(work, spec, rows)
+    elif predictor in spec.pools:
+        rows, candidates = _pooled(work, spec, str(predictor), rows)
     elif spec.task == "captioning":
         written = work.table(Entry(spec.name, "predictions", str(predictor))).rows
         rows = written.merge(rows, on="image_id").assign(chosen=0)
@@ -84,8 +88,8 @@ def caption_candidates(
             raise NotComputedError("the store has further negatives only for the test part")
     if (count or 0) > entry.settings["count"]:
         raise NotComputedError(f"the store has only {entry.settings['count']} such negatives")
-    written = by_image(work.table(Entry(spec.name, "predictions", predictor)), image_ids)
-    return np.concatenate([written, by_image(work.table(entry), image_ids)[:, :count]], axis=1)
+    written = by_answer(work.table(Entry(spec.name, "predictions", predictor)), image_ids)
+    return np.concatenate([written, by_answer(work.table(entry), image_ids)[:, :count]], axis=1)
 
 
 def answer_words(
@@ -95,7 +99,7 @@ def answer_words(
     if spec.task == "classification":
         template, names = choose(spec.prompts, prompt, "prompt"), class_prompts(work, spec, prompt)
         return [template.format(name=n) for n in names.rows["name"].to_numpy()[rows["chosen"]]]
-    if spec.task == "captioning" and predictor != RATED and spec.predictors[predictor].model:
+    if spec.task == "captioning" and (own := spec.predictors.get(predictor)) and own.model:
         written = work.table(written_entry(work.profile, spec.name, predictor)).rows
         return [*written.set_index("image_id")["text"][rows["image_id"]]]
     if (folder := work.settings.data) is None:
@@ -107,16 +111,22 @@ def answer_words(
     )
     if predictor == RATED:
         return [*rows["id"].map({one.id: one.text for one in data.rated})]
+    if pool := spec.pools.get(predictor):
+        texts = {one.id: one.text for one in data.pools[pool.sentences_of or predictor]}
+        if not pool.sentences_of:
+            return [*rows["id"].map(texts)]
+        each = zip(rows["caption"], rows["position"], strict=True)
+        return [split_sentences(texts[caption])[position - 1] for caption, position in each]
     if spec.task == "captioning":
         return [*rows["image_id"].map(data.predictions[predictor])]
     pairs = {pair.id: (pair.true, pair.false) for pair in data.pairs}
     return [pairs[id_][chosen] for id_, chosen in zip(rows["id"], rows["chosen"], strict=True)]
 
 
-def by_image(table: Table, image_ids: "pd.Series[str]") -> Vectors:
-    """(n, m, d), from a table with m rows in a run for each image."""
-    ids, vectors = pd.Index(table.rows["image_id"].unique()), table.vectors["vector"]
-    if (places := ids.get_indexer(pd.Index(image_ids))).min(initial=0) < 0:
+def by_answer(table: Table, wanted: "pd.Series[str]") -> Vectors:
+    """(n, m, d), from a table with m rows in a run for each answer."""
+    ids, vectors = pd.Index(answer_ids(table.rows).unique()), table.vectors["vector"]
+    if (places := ids.get_indexer(pd.Index(wanted))).min(initial=0) < 0:
         raise StoreError(f"{table.provenance['name']} is stale, or is for other predictions")
     return np.asarray(vectors.reshape(len(ids), -1, vectors.shape[1])[places])
 
@@ -157,8 +167,38 @@ def _rated(
     rated = work.table(Entry(spec.name, "rated"))
     negatives = work.table(negatives_entry(spec.name, RATED, "all_nouns"))
     rows = rated.rows.merge(images, how="left").dropna()
-    ids, texts = pd.Index(negatives.rows["id"].unique()), rated.vectors["vector"][rows.index]
-    others = negatives.vectors["vector"].reshape(len(ids), -1, texts.shape[1])
-    others = others[ids.get_indexer(pd.Index(rows["id"]))]
+    texts, others = rated.vectors["vector"][rows.index], by_answer(negatives, rows["id"])
     rows = rows.assign(chosen=0, expert=(4 - rows["rating"]) / 3)
     return rows, np.concatenate([texts[:, None], others], axis=1)
+
+
+def _pooled(
+    work: Workspace, spec: DatasetSpec, name: str, images: pd.DataFrame
+) -> tuple[pd.DataFrame, Vectors]:
+    """A pool's captions or their sentences. Their negatives are read only if a score asks."""
+    source = spec.pools[name].sentences_of or name
+    table = work.table(Entry(spec.name, "predictions", source))
+    rows = table.rows.reset_index(names="row").merge(images).assign(chosen=0)
+    vectors = table.vectors["vector"][rows.pop("row").to_numpy()]
+    if source != name:
+        each = sentence_rows(work, spec, source, "words", rows)
+        vectors = sentence_vectors(work, spec, source, each, vectors[each["item"]])
+        rows = rows.iloc[each["item"]].assign(position=each["position"].to_numpy())
+        rows = rows.assign(caption=rows["id"], id=sentence_ids(rows))
+    return rows.assign(people=1 - rows["rating"]) if "rating" in rows else rows, vectors[:, None]
+
+
+def pooled_candidates(
+    work: Workspace,
+    spec: DatasetSpec,
+    name: str,
+    ids: "pd.Series[str]",
+    own: Vectors,
+    kind: str,
+    count: int | None = None,
+) -> Vectors:
+    """(n, c, d): a pool's `own` captions, and then their negatives."""
+    negatives = work.table(negatives_entry(spec.name, name, kind))
+    if count or not ids.isin(negatives.rows["id"]).all():
+        raise NotComputedError("the store has a pool's usual negatives, for the test part only")
+    return np.concatenate([own, by_answer(negatives, ids)], axis=1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,11 +26,24 @@ from mapapsp_core.method.scores import (
 )
 from mapapsp_core.method.search import TooFewEntriesError
 from mapapsp_core.selective.losses import caption_loss, choice_loss
-from mapapsp_core.store.folder import Entry, NotComputedError, consensus_entry
+from mapapsp_core.store.folder import (
+    LEXICON,
+    Entry,
+    NotComputedError,
+    consensus_entry,
+    things_entry,
+)
 from mapapsp_core.store.manifests import DatasetSpec, choose
 from mapapsp_core.study import memories
-from mapapsp_core.study.answers import RATED, answer_words, caption_candidates, load_answers
+from mapapsp_core.study.answers import (
+    RATED,
+    answer_words,
+    caption_candidates,
+    load_answers,
+    pooled_candidates,
+)
 from mapapsp_core.study.memories import BenchmarkMemory
+from mapapsp_core.study.sentences import read_sentences, sentence_rows
 from mapapsp_core.study.settings import Settings
 from mapapsp_core.study.workspace import Workspace
 
@@ -39,7 +52,7 @@ _ARRAYS = ("images", "candidates", "chosen")
 
 
 class Loss(NamedTuple):
-    """`zero_one`, `expert`, or a caption metric with its threshold in Eq. 3."""
+    """`zero_one`, `chair`, `expert`, `people`, or a caption metric with its threshold in Eq. 3."""
 
     name: str
     beta: float | None = None
@@ -85,7 +98,10 @@ class Benchmark:
     @cached_property
     def items(self) -> Items:
         """What a score sees."""
-        others = self.work, self.spec, self.predictor, self.rows["image_id"]
+        whose = self.work, self.spec, self.predictor
+        others = partial(caption_candidates, *whose, self.rows["image_id"])
+        if self.predictor in self.spec.pools:
+            others = partial(pooled_candidates, *whose, self.rows["id"], self.vectors.candidates)
         ids = self.rows["id" if "id" in self.rows and self.predictor != RATED else "image_id"]
         return replace(
             self.vectors,
@@ -93,7 +109,11 @@ class Benchmark:
             ids=[*map(digest, ids)] if self.spec.prompts else [*ids],
             sentences=answer_words(self.work, self.spec, self.predictor, self.prompt, self.rows),
             memory=lambda choice: self.memory(choice).memory,
-            candidates_with=partial(caption_candidates, *others),
+            candidates_with=others,
+            by_sentence=cache(lambda: read_sentences(*whose, self.rows, self.vectors.texts)),
+            thing_vectors=lambda: self.work.table(things_entry(LEXICON, "things")).vectors[
+                "vector"
+            ],
             from_benchmark=lambda function: function(self)[0],
         )
 
@@ -101,11 +121,14 @@ class Benchmark:
         """1 for each error and 0 for the others: what a score must not see.
 
         Args:
-            name: For captions, `cider` (the default) or `meteor`.
+            name: For captions, `cider` (the default), `meteor` or, for COCO's images, `chair`.
             beta: A caption below this is an error, if not the usual threshold.
         """
-        usual = {loss.name: loss for loss in usual_losses(self.spec, self.work.settings)}
-        loss = Loss("expert") if self.predictor == RATED else choose(usual, name, "loss")
+        usual = usual_losses(self.spec, self.work.settings, self.predictor)
+        loss = choose({loss.name: loss for loss in (*usual, Loss("chair"))}, name, "loss")
+        if loss.name == "chair":
+            each = sentence_rows(self.work, self.spec, self.predictor, "chair", self.rows)
+            return np.asarray((each["absent"] != "").groupby(each["item"]).any(), np.float64)
         values: Floats = self.rows[loss.name].to_numpy()
         if loss.beta is None:
             return values
@@ -203,6 +226,8 @@ class Benchmark:
         if large and self.spec in self.work.profile.served_by(spec.name):
             return memories.large_source(self.work, spec, self.spec)
         source = memories.small_source(self.work, spec, self.prompt if spec == self.spec else None)
+        if self.spec.purpose == "truth":
+            source = memories.without_images(self.work, source, self.spec)
         if spec.prompts and self.shared_with:
             source = memories.shared_source(self.work, spec, source, self.shared_with)
         if spec == self.spec and self.unknown_classes:
@@ -265,16 +290,20 @@ def load_benchmark(
     if predictor == work.encoder.name:
         predictor = None
     if spec.task == "captioning" and predictor is None:
-        predictor = _first_stored_captioner(work, spec)
-    if predictor not in (None, RATED):
+        predictor = next(iter(spec.pools), None) or _first_stored_captioner(work, spec)
+    if predictor not in (None, RATED, *spec.pools):
         stand_ins.append(choose(spec.predictors, predictor, f"predictor of {spec.name}").stand_in)
     rows, vectors = load_answers(work, spec, part or work.settings.part, predictor, prompt)
     notes = () if predictor == RATED else tuple(filter(None, stand_ins))
     return Benchmark(work, spec, predictor or work.encoder.name, rows, vectors, notes, prompt)
 
 
-def usual_losses(spec: DatasetSpec, settings: Settings) -> list[Loss]:
-    """The losses that a data set is evaluated with."""
+def usual_losses(spec: DatasetSpec, settings: Settings, predictor: str | None = None) -> list[Loss]:
+    """The losses that a data set, or one predictor's answers on it, are evaluated with."""
+    if predictor == RATED:
+        return [Loss("expert")]
+    if pool := spec.pools.get(predictor or next(iter(spec.pools), "")):
+        return [Loss(pool.loss)]
     of_captions = [Loss("cider", settings.beta), Loss("meteor", settings.beta_meteor)]
     if spec.task == "captioning":
         return of_captions

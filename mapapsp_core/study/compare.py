@@ -37,6 +37,7 @@ def compare(
     predictor: Names = None,
     prompt: Names = None,
     metric: str = "aurc",
+    loss: str | None = None,
     betas: Sequence[float] | None = None,
     held_out: float | None = None,
     change: Callable[[Benchmark], Benchmark] | None = None,
@@ -58,6 +59,7 @@ def compare(
         predictor: One, several or `all`. A data set is scored with those that it has.
         prompt: Class prompts, likewise.
         metric: `aurc` or `augrc`.
+        loss: One in place of the usual ones, such as `chair` for captions of COCO's images.
         betas: CIDEr thresholds to judge captions at, in place of the two usual losses.
         held_out: A share of the classes to hide from the classifier, in `draws` random choices.
         change: Applied to each benchmark first, for example to take a subset.
@@ -77,14 +79,12 @@ def compare(
     for own in map(work.with_encoder, encoders or [work.encoder]):
         predictors = _among(predictor, "predictor", specs, partial(_predictors, own))
         of_task = {spec.task: [s for s in specs if s.task == spec.task] for spec in specs}
-        chosen = {
-            task: _best_of_sweeps(scores, own, some, metric) for task, some in of_task.items()
-        }
+        chosen = {t: _best_of_sweeps(scores, own, s, metric, loss) for t, s in of_task.items()}
         for spec in specs:
             if spec.name in _listed(datasets) and not predictors[spec.name] and not table:
                 raise ValueError(f"{spec.title} has no predictor {predictor!r}")
             for who, words in product(predictors[spec.name], prompts[spec.name]):
-                trial = Trial(own, spec, who, words, held_out, change)
+                trial = Trial(own, spec, who, words, held_out, change, loss)
                 cases += trial.cases(
                     *chosen[spec.task], metric, betas, [a for a in named if named[a]]
                 )
@@ -123,7 +123,11 @@ def compare_columns(
 
 
 def _best_of_sweeps(
-    scores: Mapping[str, Any], work: Workspace, specs: list[DatasetSpec], metric: str
+    scores: Mapping[str, Any],
+    work: Workspace,
+    specs: list[DatasetSpec],
+    metric: str,
+    loss: str | None,
 ) -> tuple[dict[str, AnyScore], dict[str, About]]:
     """Each sweep gives way to its score with the lowest mean log area on these validation parts."""
     chosen, abouts = dict(scores), {}
@@ -133,7 +137,9 @@ def _best_of_sweeps(
             how = work.settings.changed(part="validation", resamples=100)
             names, encoder = [spec.name for spec in specs], work.encoder.name
             own = None if encoder == work.profile.encoder(how.encoder).name else encoder
-            frame = compare(tried, None, names, encoder=own, metric=metric, settings=how).frame
+            frame = compare(
+                tried, None, names, encoder=own, metric=metric, loss=loss, settings=how
+            ).frame
             areas = select(frame, metric=metric).pivot_table("value", "case", "method", sort=False)
             best = str(np.log(areas.dropna(axis=1).clip(lower=1e-12)).mean().idxmin())
             chosen[name], abouts[name] = tried[best], {"chosen": best}
@@ -170,7 +176,7 @@ def _chosen(work: Workspace, names: list[str]) -> list[DatasetSpec]:
 def _predictors(work: Workspace, spec: DatasetSpec) -> list[str]:
     """Outside captioning, the encoder is a predictor too."""
     if spec.task == "captioning":
-        return [*spec.predictors, RATED]
+        return [*spec.predictors, *spec.pools, RATED]
     return [work.encoder.name, *spec.predictors]
 
 
@@ -182,7 +188,8 @@ def _among(
         return {spec.name: [None] for spec in specs}
     if names == "all":
         every = {spec.name: [name for name in offered(spec) if name != RATED] for spec in specs}
-        return {s.name: every[s.name] if s.predictors or what == "prompt" else [] for s in specs}
+        has_some = {s.name: s.predictors or s.pools or what == "prompt" for s in specs}
+        return {name: own if has_some[name] else [] for name, own in every.items()}
     known = {name: name for spec in specs for name in offered(spec)}
     wanted = [choose(known, name, what) for name in _listed(names)] if specs else []
     return {spec.name: [name for name in offered(spec) if name in wanted] for spec in specs}

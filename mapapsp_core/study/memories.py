@@ -14,7 +14,14 @@ from mapapsp_core.method.memory_folder import MANIFEST
 from mapapsp_core.method.scores import LARGE
 from mapapsp_core.method.search import Neighbours
 from mapapsp_core.method.search_cache import SearchCache
-from mapapsp_core.store.folder import Entry, NotComputedError, classes_entry, large_entry
+from mapapsp_core.method.words import listed
+from mapapsp_core.store.folder import (
+    Entry,
+    NotComputedError,
+    classes_entry,
+    large_entry,
+    things_entry,
+)
 from mapapsp_core.store.manifests import DatasetSpec, EncoderSpec
 from mapapsp_core.store.tables import Table
 from mapapsp_core.study.workspace import Workspace
@@ -52,6 +59,7 @@ def source_specs(work: Workspace, spec: DatasetSpec, name: str) -> list[DatasetS
         "out_of_domain": [*generic],
         "in_domain": [own],
         "mixed": [*spec.mixed_memory] or [*generic, own],
+        "default": list(dict.fromkeys([*generic, *(s.name for s in work.of_task("captioning"))])),
         "mismatched": [spec.mismatched_memory],
         "related": [spec.related_memory],
     }
@@ -101,6 +109,17 @@ def shared_source(
         return source.subset(np.flatnonzero(is_shared)).cached()
 
     return work.kept(("shared", source.memory, encoders), cut)
+
+
+def without_images(work: Workspace, source: BenchmarkMemory, spec: DatasetSpec) -> BenchmarkMemory:
+    """The entries of `source` that come from no image of the data set `spec`."""
+
+    def cut() -> BenchmarkMemory:
+        ids = work.table(Entry(spec.name, "images")).rows["image_id"]
+        is_own = source.entries["image_id"].isin(ids)
+        return source.subset(np.flatnonzero(~is_own)).cached() if is_own.any() else source
+
+    return work.kept(("without", source.memory, spec.name), cut)
 
 
 def large_source(work: Workspace, spec: DatasetSpec, queries: DatasetSpec) -> BenchmarkMemory:
@@ -177,6 +196,9 @@ def _read_small(work: Workspace, spec: DatasetSpec, prompt: str | None) -> Bench
     entries = entries.reindex(columns=["image_id", "digest", "label"]).assign(source=spec.name)
     stand_ins = _small_stand_ins(work, spec)
     memory.usual_side = "image" if spec.prompts else "text"
+    if spec.task != "classification":
+        entry = things_entry(spec.name, "nouns")
+        memory.nouns_at = lambda rows: listed(work.table(entry).rows["nouns"].iloc[rows])
     return BenchmarkMemory(memory, entries.reset_index(drop=True), len(entries), stand_ins).cached()
 
 

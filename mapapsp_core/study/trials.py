@@ -16,7 +16,6 @@ from mapapsp_core.selective.bootstrap import Estimate, bootstrap
 from mapapsp_core.selective.curves import oracle_scores
 from mapapsp_core.store.folder import NotComputedError
 from mapapsp_core.store.manifests import DatasetSpec
-from mapapsp_core.study.answers import RATED
 from mapapsp_core.study.benchmarks import (
     About,
     Benchmark,
@@ -40,6 +39,7 @@ class Trial:
     prompt: str | None
     held_out: float | None
     change: Callable[[Benchmark], Benchmark] | None
+    loss: str | None = None  # in place of the usual ones
 
     def cases(
         self,
@@ -91,6 +91,7 @@ class Trial:
         """Each draw's benchmark and values. A score with no chance in it is only in the first."""
         whole = load_benchmark(self.work, self.spec, self.predictor, self.prompt)
         whole = self.change(whole) if self.change else whole
+        whole.losses(self.loss)  # the store may lack it
         draws = []
         for draw in range(self.work.settings.draws):
             names = [n for n in scores if not draw or self.held_out or _is_drawn(abouts[n])]
@@ -108,11 +109,12 @@ class Trial:
         return draws
 
     def _losses(self, betas: Sequence[float] | None) -> list[Loss]:
-        if self.predictor == RATED:
-            return [Loss("expert")]
-        if betas and self.spec.task == "captioning":
-            return [Loss("cider", beta) for beta in betas]
-        return usual_losses(self.spec, self.work.settings)
+        usual = usual_losses(self.spec, self.work.settings, self.predictor)
+        if self.loss:
+            return [loss for loss in usual if loss.name == self.loss] or [Loss(self.loss)]
+        return (
+            [Loss("cider", beta) for beta in betas] if betas and usual[0].name == "cider" else usual
+        )
 
     def _shared(
         self, loss: Loss, first: Benchmark | None, axes: list[str], with_beta: bool

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from functools import partial
 
-from mapapsp_core.data.readers import captioning, classification, gallery, matching, medical
+from mapapsp_core.data.readers import captioning, classification, gallery, matching, medical, truth
 from mapapsp_core.data.readers.caption_lists import LISTS, read_list
 from mapapsp_core.data.records import Dataset
 
 READERS: dict[str, Callable[..., Dataset]] = {
     "coco": captioning.read_coco,
     "coco_2017": captioning.read_coco_2017,
+    "coco_truth": truth.read_coco_truth,
     "flickr30k": captioning.read_flickr30k,
     "flickr8k": captioning.read_flickr8k,
     **{name: partial(read_list, name) for name in LISTS},

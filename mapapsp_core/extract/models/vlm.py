@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from inspect import signature
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -107,6 +108,20 @@ class ChatVLM(Pretrained):
     def caption(self, images: Sequence[Image.Image]) -> list[str]:
         """One sentence for each image."""
         return self.batcher.each(lambda batch: self.describe([*map(self.look, batch)]), images)
+
+    @torch.inference_mode()
+    def log_probabilities(self, captions: Sequence[Question]) -> list[list[float]]:
+        """Of each token of each view's caption, after the manifest's prompt and opening."""
+        prompt = self.turn.tokens(self.spec.caption_prompt, self.spec.caption_opening)
+        whole = [self.turn.tokens(self.spec.caption_prompt, text) for _, text in captions]
+        written = [tokens[len(prompt) :] for tokens in whole]
+        decoder, steps = _Decoder(self.model, [(view, prompt) for view, _ in captions]), []
+        for step in zip_longest(*written, fillvalue=0):  # what follows a caption's end is dropped
+            ids = torch.tensor(step, device=self.model.device)[:, None]
+            steps.append(decoder.logits.float().log_softmax(dim=1).gather(1, ids))
+            decoder.feed(ids, torch.ones_like(ids))
+        rows = torch.cat(steps, dim=1).tolist()
+        return [row[: len(own)] for row, own in zip(rows, written, strict=True)]
 
     def _write(self, tokens: int, prompts: Sequence[_Prompt]) -> list[str]:
         decoder, decode = _Decoder(self.model, prompts), self.turn.tokenizer.decode
