@@ -60,7 +60,9 @@ def _outlined(path: Path) -> dict[str, set[str]]:
 
 
 def _long_captions(captioner: str, path: Path) -> Iterator[Pooled]:
-    texts = {coco_id(r["image_id"]): r["text" if "text" in r else "caption"] for r in _objects_in(path)}
+    texts = {
+        coco_id(r["image_id"]): r["text" if "text" in r else "caption"] for r in _objects_in(path)
+    }
     for image, text in texts.items():
         yield Pooled(f"{captioner}, {image}", image, tidy(text), captioner)
 

@@ -1,0 +1,132 @@
+"""Long captions: each is read whole, and can be trimmed to its supported sentences."""
+
+import json
+import shlex
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import skimage
+from bs4 import BeautifulSoup
+
+from mapapsp_core import Scorer
+from mapapsp_core.abstain.thresholds import SavedThreshold
+from mapapsp_core.method.words import things_in
+from mapapsp_core.selective.guarantee import Guarantee
+from tests.abstain.conftest import block
+from tests.miniature import write_image
+
+TRUE = (
+    "The image shows a red motorcycle that is parked inside a garage. The motorcycle has a black "
+    "seat and two large wheels, and it leans on its stand in the middle of the room. Behind the "
+    "motorcycle there are shelves that are full of boxes. A wooden bench stands next to the "
+    "motorcycle, against the wall of the garage. The red motorcycle looks clean and well kept, as "
+    "if it had just been polished and made ready for a long trip on the road."
+)
+FALSE = "A brown dog is sleeping on the floor beside a large pizza."
+
+
+def rows_of(*captions, image="photos/a.png"):
+    return [{"image": image, "prediction": caption} for caption in captions]
+
+
+def save_threshold(value, scored):
+    about = {"scorer": scored["scorer"][0], "settings": json.loads(scored["scorer_settings"][0])}
+    saved = SavedThreshold.of(Guarantee(value, 0.1, 0.1, 100), **about)
+    Path("threshold.json").write_text(saved.as_json())
+    return "threshold.json"
+
+
+def test_a_false_last_sentence_lowers_the_default_score_and_is_named(siglip, monkeypatch):
+    monkeypatch.setattr("mapapsp_core.extract.models.encoders.load_encoder", lambda *_: siglip)
+    assert siglip.truncated([TRUE]) == [True]
+    assert len(f"{TRUE} {FALSE}".split()) >= 95
+    rows = rows_of(TRUE, f"{TRUE} {FALSE}", image="motorcycle_left.png")
+    scorer = Scorer(device="cpu")
+    true, false = scorer.score(rows, images=skimage.data_dir).to_dict("records")
+    assert false["score"] < true["score"] - 0.5
+    assert false["weakest_sentence"] == FALSE
+    assert "pizza" in false["doubtful"].split(", ")
+    assert "motorcycle" not in false["doubtful"]
+    why = scorer.explain(rows, 2, images=skimage.data_dir)
+    assert (why["things"][0]["text"], len(why["sentences"])) == ("pizza", 6)
+    assert len(why["neighbours"]) == 15
+
+
+def test_the_end_of_a_sentence_that_the_encoder_cannot_hold_is_read(photos, hashed):
+    start = " ".join(["very"] * 30)
+    scored = Scorer("memory").score(rows_of(f"{start} calm", f"{start} dull", "x" * 9000))
+    assert scored["score"].nunique() == 3
+    assert not scored["truncated"].any()
+
+
+def test_each_sentence_gets_a_row_and_a_bad_caption_keeps_its_own(photos):
+    rows = pd.DataFrame(rows_of("A dog. A cat.", "", "A bus.")).assign(sentence=["x", "y", "z"])
+    scored = Scorer("memory").score(rows, sentences=True)
+    assert scored["prediction"].tolist() == ["A dog.", "A cat.", "", "A bus."]
+    assert scored["caption_row"].tolist() == [1, 1, 2, 3]
+    assert scored["sentence"].tolist() == [1, 2, 1, 1]
+    assert scored["input_sentence"].tolist() == ["x", "x", "y", "z"]
+    alone = Scorer("memory").score(rows_of("A cat."))
+    assert scored["score"][1] == pytest.approx(alone["score"][0])
+    assert "empty" in scored["problem"][2]
+
+
+def test_a_threshold_from_sentences_trims_captions(photos):
+    scorer, said = Scorer("memory"), ["A dog.", "A cat.", "A bus."]
+    each = scorer.score(rows_of(" ".join(said)), sentences=True)
+    worst = said[each["score"].argmin()]
+    kept = " ".join(one for one in said if one != worst)
+    threshold = save_threshold(each["score"].median(), each)
+    found = scorer.score(rows_of(" ".join(said), kept, worst, ""), threshold=threshold)
+    assert found["trimmed"].tolist() == [kept, kept, "", ""]
+    assert found["left_out"].tolist() == [worst, "", worst, ""]
+    assert found["accept"].tolist() == [False, True, False, False]
+    assert found["score"][0] == each["score"].min()
+    assert (found["problem"] != "").tolist() == [False, False, False, True]
+
+
+def test_a_threshold_from_captions_is_refused_for_sentences(photos):
+    scorer, rows = Scorer("memory"), rows_of("A dog. A cat.")
+    threshold = save_threshold(0.0, scorer.score(rows))
+    with pytest.raises(ValueError, match="is for whole captions"):
+        scorer.score(rows, threshold=threshold, sentences=True)
+    with pytest.raises(ValueError, match="references judge whole captions"):
+        scorer.score(rows, references={"photos/a.png": ["a dog"]}, sentences=True)
+
+
+def test_with_no_method_a_threshold_is_applied_with_its_own(photos):
+    rows = rows_of("A dog.")
+    fused = Scorer("memory", method="fused").score(rows)
+    found = Scorer("memory").score(rows, threshold=save_threshold(0.0, fused))
+    assert (found["score"][0], found["scorer"][0]) == (fused["score"][0], fused["scorer"][0])
+    with pytest.raises(ValueError, match="another scorer"):
+        Scorer("memory", method="grounded").score(rows, threshold="threshold.json")
+
+
+def test_the_walk_through_goes_from_long_captions_to_trimmed_ones(photos, mapapsp):
+    def run(containing):
+        script = block("book/your_model.md", "bash", containing).replace("\\\n", "")
+        for line in script.splitlines():
+            words = shlex.split(line)[1:]
+            result = mapapsp(*words, *["--memory", "memory"] * ("long.csv" in words))
+            assert result.exit_code == 0, result.output
+
+    false = "A <b>zebra</b>, a lion, a tiger, a bear, a fox and an owl."
+    for number in range(60):
+        write_image(photos / f"photos/{number}.png")
+    rows = [r for n in range(60) for r in rows_of(f"It is calm. {false}", image=f"photos/{n}.png")]
+    for name in ("long.csv", "new.csv"):
+        pd.DataFrame(rows).to_csv(name, index=False)
+    run("--sentences")
+    sentences = pd.read_csv("sentences.csv")
+    sentences.assign(loss=sentences["sentence"] - 1).to_csv("sentences.csv", index=False)
+    run("trimmed.csv")
+    saved = json.loads(Path("threshold.json").read_bytes())
+    assert (saved["rows"], saved["n"]) == (120, 60)
+    assert (pd.read_csv("trimmed.csv")["trimmed"] == "It is calm.").mean() > 0.8
+    page = BeautifulSoup(Path("report.html").read_text("utf-8"), "html.parser")
+    card = page.select_one(".card b")
+    assert card.text == false
+    assert {mark.text for mark in card.select("mark")} <= set(things_in(false))
+    assert card.select("mark")
