@@ -71,9 +71,15 @@ class OwnOdds(Informed):
         return total / benchmark.stored(entry, "tokens") if self.per_token else total, {}
 
 
+def with_own_odds(whole: Benchmark) -> Benchmark:
+    """The captions whose log-probability the store has."""
+    table = whole.work.table(likelihood_entry(whole.work.profile, whole.spec.name, whole.predictor))
+    return whole.subset(whole.rows["image_id"].isin(table.rows["image_id"]))
+
+
 @dataclass(frozen=True)
 class Detector(Informed):
-    """A ceiling that knows CHAIR's list: the log of a detector's confidence in each named object."""
+    """A ceiling that knows CHAIR's list: a detector's log confidence in each named object."""
 
     kind = "detector"
 

@@ -24,7 +24,7 @@ from mapapsp_core.method.words import things
 RECIPE = 1  # raise this with any change below or to the things, so that thresholds are refused
 
 # All constants were chosen on the sample's validation part, with SigLIP B/16.
-SENTENCE_WEIGHT = 2.0
+SENTENCE_WEIGHT = 5.0
 _VOTERS, _NEAREST, _TEMPERATURE = 100, 15, 0.02
 # Logistic regressions for a thing's being there: with the memory, and from the image alone.
 _SUPPORT, _COSINE, _FREQUENCY, _OFFSET = 0.62, 7.0, 0.39, 5.36
@@ -50,7 +50,7 @@ class Grounded(Score):
     Attributes:
         memory: A name such as `default` or `in_domain`, or a folder. With None, or with a memory
             that has no words, each thing is checked against the image alone.
-        sentence_weight: Of the least sentence's cosine. The usual one is 2.
+        sentence_weight: Of the least sentence's cosine. The usual one is 5.
     """
 
     kind = "grounded"

@@ -86,7 +86,7 @@ class PredictorSpec(_Part):
     stand_in: str | None = None
     negatives: list[str] = ["all_nouns"]  # rules, or language models
     controls: dict[str, PositiveInt] = {}  # by rule, how many more negatives a test caption gets
-    likelihood: bool = False  # also keep the model's log-probability of each caption
+    likelihood: PositiveInt | None = None  # so many captions also get the model's log-probability
     unseen: str | None = None  # a file beside the splits: test images that it was not trained on
 
     @model_validator(mode="after")

@@ -51,7 +51,7 @@ def informed(share):
 
 def test_a_case_worked_by_hand():
     items = items_of((0.3, ["dog"]), (0.1, ["cat", "dog"]))
-    expected = informed(3 / 4) + informed(2 / 4) + 2 * 0.1  # the dog counts once
+    expected = informed(3 / 4) + informed(2 / 4) + 5 * 0.1  # the dog counts once
     assert scores.Grounded(memory_of(0.1))(items) == pytest.approx([expected], abs=1e-6)
 
 
