@@ -13,13 +13,16 @@ parts:
       - {file: components, title: The two steps}
       - {file: memory_size, title: Size of the memory}
       - {file: retrieval_sets, title: Choice of memory}
-      - {file: neighbours, title: Number of neighbours}
-      - {file: variants, title: The four variants}
-      - {file: negatives, title: Kinds of negatives}
-      - {file: open_settings, title: Temperature and prompt}
-      - {file: augrc, title: AUGRC}
-      - {file: thresholds, title: Caption thresholds}
-      - {file: unknown_classes, title: Unknown classes}
+      - file: ablations
+        title: Smaller experiments
+        sections:
+          - {file: neighbours, title: Number of neighbours}
+          - {file: variants, title: The four variants}
+          - {file: negatives, title: Kinds of negatives}
+          - {file: open_settings, title: Temperature and prompt}
+          - {file: augrc, title: AUGRC}
+          - {file: thresholds, title: Caption thresholds}
+          - {file: unknown_classes, title: Unknown classes}
       - {file: geometry, title: Instability and calibration}
       - {file: gallery, title: Examples}
   - caption: Other models and methods

@@ -100,7 +100,7 @@ def simulation_table(shares: pd.DataFrame) -> str:
         [TASKS[row["task"]], f"{row['true_gain']:g}%", *(f"{row[name]:.0%}" for name in _OUTCOMES)]
         for row in wide.to_dict("records")
     ]
-    return markdown(rows, ["Task", "True gain", "Holds", "Smaller than reported", "The opposite"])
+    return markdown(rows, ["Task", "True gain", "Holds", "Less than reported", "The opposite"])
 
 
 def _draw(

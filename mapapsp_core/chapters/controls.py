@@ -8,14 +8,12 @@ import pandas as pd
 from mapapsp_core.method.derived import Selection
 from mapapsp_core.method.memory import Memory
 from mapapsp_core.method.scores import USUAL_K, Floats, MaPapsp, cosines, memory_name
-from mapapsp_core.report.findings import where_better
 from mapapsp_core.report.labels import column_label, escape_markdown
-from mapapsp_core.report.pooling import gains
 from mapapsp_core.report.tables import markdown
 from mapapsp_core.store.folder import PROXY_REFERENCES, Entry, NotComputedError
 from mapapsp_core.study.answers import by_image, class_prompts
 from mapapsp_core.study.benchmarks import About, Benchmark, Informed, load_benchmark
-from mapapsp_core.study.results import select, to_frame
+from mapapsp_core.study.results import to_frame
 from mapapsp_core.study.workspace import Workspace
 
 
@@ -81,24 +79,6 @@ def neighbour_sources(work: Workspace, memory: str) -> pd.DataFrame:
         counted = {**about, "metric": "share", "entries": held.size}
         rows += [counted | {"source": source, "value": share} for source, share in shares.items()]
     return to_frame(rows)
-
-
-def in_short(table: pd.DataFrame) -> str:
-    """Markdown: in which tasks each kind of memory clearly beats its control."""
-
-    def where(**wanted: str) -> str:
-        return where_better(select(gains(table), **wanted))
-
-    retrieval = {"metric": "gain_over_constant", "kind": "ma_papsp"}
-    return (
-        "- A memory of **the task's own data** beats a constant proxy "
-        f"{where(**retrieval, memory='in_domain')}, and PAPSP "
-        f"{where(control='constant', metric='gain', memory='in_domain')}.\n"
-        "- **Naming the classes** improves the small generic memory "
-        f"{where(metric='gain_over_unnamed')}.\n"
-        "- A **constant proxy**, which retrieves nothing, beats PAPSP "
-        f"{where(metric='gain', method='Constant proxy')}."
-    )
 
 
 def source_table(shares: pd.DataFrame, work: Workspace) -> str:

@@ -9,7 +9,7 @@ from mapapsp_core.method.scores import AnyScore
 from mapapsp_core.report.findings import NOTHING, by_task
 from mapapsp_core.report.html import HtmlTable
 from mapapsp_core.report.labels import encoder_title, escape_markdown, listing, percent
-from mapapsp_core.report.pooling import gains, measured, pooled_by
+from mapapsp_core.report.pooling import measured
 from mapapsp_core.study.benchmarks import Benchmark
 from mapapsp_core.study.compare import compare
 from mapapsp_core.study.paper import papers_encoders, printed, record
@@ -44,25 +44,6 @@ def shared_summary(frame: pd.DataFrame) -> str:
     return f"The shared data sets are {titles}.\n\n{by_task(shared)}"
 
 
-def changed_answers(frame: pd.DataFrame) -> str:
-    """In which tasks the encoder decides whether a score is better, worse or neither."""
-    found = pooled_by(gains(shared_cells(frame)), ["task", "method", "sp_vlm"])
-    if found.empty:
-        return ""
-    found["side"] = (found["low"] > 0).astype(int) - (found["high"] < 0)
-    changed = found.groupby(["task", "method"], sort=False)["side"].nunique() > 1
-    tasks = [
-        f"{task} ({own.sum()} of {len(own)} scores)"
-        for task, own in changed.groupby("task", sort=False)
-        if own.any()
-    ]
-    answer = "answer (better than PAPSP, worse, or not clearly different)"
-    if not tasks:
-        return f"It changes no score's {answer}."
-    only = "only " if len(tasks) < found["task"].nunique() else ""
-    return f"It changes a score's {answer} {only}in {listing(tasks)}."
-
-
 def on_the_same_items(scores: Mapping[str, AnyScore], table: str, settings: Settings) -> str:
     """Markdown: the gains with each of the paper's two encoders. Saves them as `table`."""
     if len(encoders := papers_encoders(settings)) < 2:
@@ -71,7 +52,7 @@ def on_the_same_items(scores: Mapping[str, AnyScore], table: str, settings: Sett
     result = compare(scores, encoder=encoders, change=shared, table=table, settings=settings)
     record(table, settings, result.frame)
     return (
-        f"{changed_answers(result.frame)} Both encoders are scored here on the same items, with "
+        "Both encoders are scored here on the same items, with "
         "the same labelled images. Their caption memories [may differ](data.ipynb). "
         f"Every value is in `results/{table}.csv`.\n\n{shared_summary(result.frame)}"
     )

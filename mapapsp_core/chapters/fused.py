@@ -1,8 +1,8 @@
 """Our own scores against their rivals, and what a reader should take from that."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,11 +13,12 @@ from mapapsp_core.method.few_shot import prototype_cosines
 from mapapsp_core.method.fused import Fused
 from mapapsp_core.method.items import Items
 from mapapsp_core.method.scores import Contrastive, Floats, Papsp
-from mapapsp_core.report.findings import NOTHING, pooled_cell
+from mapapsp_core.report.findings import NOTHING, Finding, Gain, gain, pooled_cell, values
 from mapapsp_core.report.labels import escape_markdown, percent
-from mapapsp_core.report.pooling import gains, pooled_by
+from mapapsp_core.report.pooling import gains
 from mapapsp_core.report.tables import markdown
 from mapapsp_core.selective.bootstrap import Estimate, weighted_sum
+from mapapsp_core.selective.curves import risk_coverage
 from mapapsp_core.store.folder import consensus_entry, prototypes_entry
 from mapapsp_core.study.benchmarks import About, Benchmark, Informed, load_benchmark
 from mapapsp_core.study.comparison import Comparison
@@ -86,6 +87,23 @@ def error_rates(result: Comparison, work: Workspace) -> pd.DataFrame:
                 picked = (parts["cosine"] + parts["memory_term"]).argmax(axis=1)
                 wrong = np.mean(picked != own.rows["label"])
                 rows.append({**case.rows[name], "metric": "error_as_classifier", "value": wrong})
+                if (row := case.rows[name])["kind"] == "fused":
+                    shots = row["entries"] / len(own.items.candidates)
+                    rows.append({**row, "metric": "images_per_class", "value": shots})
+    return to_frame(rows)
+
+
+def at_coverages(result: Comparison, name: str, coverages: Sequence[float]) -> pd.DataFrame:
+    """How far the score `name` lowers PAPSP's risk at each coverage, in percent."""
+    rows = []
+    for case in (case for case in result.cases if {name, "PAPSP"} <= case.values.keys()):
+        curves = [risk_coverage(case.values[score], case.losses) for score in (name, "PAPSP")]
+        for coverage in coverages:
+            ours, theirs = (np.interp(coverage, c.coverage, c.risk) for c in curves)
+            about = {"metric": "gain_at_coverage", "against": "PAPSP", "coverage": coverage}
+            rows.append(
+                {**case.rows[name], **about, "value": 100 - 100 * ours / theirs if theirs else 0}
+            )
     return to_frame(rows)
 
 
@@ -110,12 +128,12 @@ def overall(result: Comparison) -> pd.DataFrame:
         logs = [_log(c.area(name)) - _log(c.area(result.rivals(c, name)[0])) for c in cases]
         weights = [1 / counts[case.rows[name]["dataset"]] / len(counts) for case in cases]
         mean = weighted_sum(logs, weights)
-        gain = Estimate(-100 * np.expm1(mean.value), -100 * np.expm1(mean.resampled))
+        total = Estimate(-100 * np.expm1(mean.value), -100 * np.expm1(mean.resampled))
         row = {key: cases[0].rows[name][key] for key in ("method", "kind", "memory", "sp_vlm")}
         row |= {"dataset": "all", "case": "All", "loss": "none", "n": len(counts)}
         if any(case.rows[name]["note"] for case in cases):
             row["note"] = "some of its data sets have stand-ins"
-        found.append(estimated(row, f"{result.called}_geometric", gain))
+        found.append(estimated(row, f"{result.called}_geometric", total))
     return to_frame(found)
 
 
@@ -136,10 +154,9 @@ def choices(table: pd.DataFrame) -> str:
         ("classification", "Classes, and labelled images", "fused", "contrastive"),
         ("matching", "Choices whose false sentences read oddly", "fused", "contrastive"),
     ):
-        found = [_by_task(table, kind, f"gain_over_{b}").get(task) for b in ("plain", "rival")]
-        if all(found):
-            take = kind if _helps(found[0]) else plain
-            rows.append([have, f"`{take}`", *map(pooled_cell, found)])
+        found = [our_gain(table, kind, task, over) for over in ("plain", "rival")]
+        if all(pd.notna(one.gain) for one in found):
+            rows.append([have, f"`{kind if found[0].better else plain}`", *map(pooled_cell, found)])
     rows += [
         ["Other captions", "`papsp`", "", ""],
         ["Other classes or choices", "`contrastive`", "", ""],
@@ -147,34 +164,31 @@ def choices(table: pd.DataFrame) -> str:
     return markdown(rows, ["You have", "Take", "Gain over no memory", "Over the best rival"])
 
 
-def advice(table: pd.DataFrame) -> str:
-    """What to use for captions and for classes: a memory only where it clearly helps."""
-    words: Any = _by_task(table, "consensus", "gain_over_plain").get("captioning")
-    experts = _by_task(table, "consensus", "gain_by_experts").get("captioning")
-    labels: Any = _by_task(table, "fused", "gain_over_plain").get("classification")
-    rival = _by_task(table, "fused", "gain_over_rival").get("classification")
-    captions, classes = "keep the plain cosine", "keep the plain softmax"
-    if _helps(words):
-        captions = (
-            f"match words with your domain's captions: {words.gain:.0f}% fewer errors get through"
-        )
-        if experts and not _helps(experts):
-            captions += ", say caption metrics, though experts see no gain"
-    if _helps(labels):
-        classes = f"add a few labelled images: {labels.gain:.0f}% fewer errors get through"
-        if rival and not _helps(rival):
-            classes += ", though our score does not clearly beat known ways to use them"
-    said = {f"For captions, {captions}.": words, f"For classes, {classes}.": labels}
-    return " ".join(sentence for sentence, measured in said.items() if measured) or NOTHING
+def our_gain(table: pd.DataFrame, kind: str, task: str, over: str = "plain") -> Gain:
+    """A score's gain with the in-domain memory. For captions it pools all the captioners."""
+    rows = table[(table["task"] != "captioning") | (table["detail"] != "")]
+    return gain(rows, f"gain_over_{over}", kind=kind, task=task, memory="in_domain")
 
 
-def _helps(pooled: Any) -> bool:
-    return bool(pooled and pooled.low > 0)
+def class_advice(table: pd.DataFrame) -> Finding:
+    """Which score to take for classes, from `beyond`."""
+    found, shots = our_gain(table, "fused", "classification"), values(table, "images_per_class")
+    return Finding(
+        f"For classes, take our `fused` score: with {shots.min():.0f} to {shots.max():.0f} "
+        f"labelled images a class, it lets {found.size} fewer errors through than the softmax. "
+        "With none, take the softmax, `contrastive`.",
+        when=[found.better],
+    )
 
 
-def _by_task(table: pd.DataFrame, kind: str, metric: str) -> dict[str, Any]:
-    rows = select(gains(table), kind=kind, metric=metric, memory="in_domain")
-    return {str(row.task): row for row in pooled_by(rows, ["task"]).itertuples() if row.task}
+def caption_advice(table: pd.DataFrame) -> Finding:
+    """Which score to take for captions, from `beyond`."""
+    found, experts = our_gain(table, "consensus", "captioning"), gain(table, "gain_by_experts")
+    return Finding(
+        f"For captions, our `consensus` lets {found.size} fewer through than PAPSP by caption "
+        "metrics, though no fewer by experts' ratings.",
+        when=[found.better, experts.gain <= 0],
+    )
 
 
 def _log(area: Estimate) -> Estimate:

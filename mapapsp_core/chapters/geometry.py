@@ -8,7 +8,7 @@ import seaborn as sns
 from matplotlib.figure import Figure
 
 from mapapsp_core.report import style
-from mapapsp_core.report.labels import escape_markdown, listing
+from mapapsp_core.report.labels import escape_markdown
 from mapapsp_core.store.folder import Entry, NotComputedError
 from mapapsp_core.store.manifests import choose
 from mapapsp_core.study.benchmarks import Benchmark
@@ -60,8 +60,9 @@ def instability_in_words(table: pd.DataFrame) -> str:
         within, overall = rows["value"]
         lines.append(
             f"- **On {escape_markdown(str(case))}, differences among one image's captions "
-            f"account for {(within / overall) ** 2:.0%} of the score's variance.** Its standard deviation is "
-            f"{within:.3f} within an image, and {overall:.3f} over all {rows['n'].max():,} images."
+            f"account for {(within / overall) ** 2:.0%} of the score's variance.** Its standard "
+            f"deviation is {within:.3f} within an image, and {overall:.3f} over all "
+            f"{rows['n'].max():,} images."
         )
     return "\n".join(lines) or "The store holds no image together with its reference captions."
 
@@ -122,17 +123,6 @@ def variance_explained(values: np.ndarray, labels: np.ndarray) -> float:
     """Eta squared: the variance of the labels' means, over that of the values."""
     means = np.bincount(labels, values) / np.maximum(np.bincount(labels), 1)
     return float(means[labels].var() / values.var()) if values.var() else 0.0
-
-
-def class_shares_in_words(table: pd.DataFrame) -> str:
-    """Which scores vary less between classes than the first does."""
-    shares = table[table["metric"] == "class_share"].set_index("method")["value"]
-    lower = [f"*{escape_markdown(name)}*" for name in shares.index[shares < shares.iloc[0]]]
-    return (
-        f"**The class explains {shares.iloc[0]:.0%} of the variance for "
-        f"{escape_markdown(shares.index[0])}.** It explains less for "
-        f"{listing(lower) or 'no other score'}: {len(lower)} of the {len(shares) - 1} others."
-    )
 
 
 def class_figure(percentiles: pd.DataFrame, table: pd.DataFrame) -> Figure:

@@ -15,7 +15,6 @@ from scipy.stats import binomtest
 
 from mapapsp_core.method.scores import AnyScore
 from mapapsp_core.report import style, tables
-from mapapsp_core.report.labels import escape_markdown
 from mapapsp_core.store.folder import NotComputedError
 from mapapsp_core.store.manifests import DatasetSpec
 from mapapsp_core.study.benchmarks import Benchmark
@@ -108,20 +107,6 @@ def _summed_up(row: Row, outcomes: pd.DataFrame) -> list[Row]:
         {**row, "metric": "broken", "value": broken.statistic, "ci_low": low, "ci_high": high},
         {**row, "metric": "coverage", "value": mean, "ci_low": mean - arm, "ci_high": mean + arm},
     ]
-
-
-def in_words(table: pd.DataFrame) -> str:
-    """How often each rule breaks its promise, and whether that is clearly more often than delta."""
-    lines = []
-    for rule, rows in table[table["metric"] == "broken"].groupby("rule", sort=False):
-        clear = (rows["ci_low"] > rows["delta"]).sum()
-        verdict = "breaks its promise too often" if clear else "keeps its promise"
-        lines.append(
-            f"- **The {escape_markdown(str(rule))} threshold {verdict}.** Its risk is too high in "
-            f"{rows['value'].min():.0%} to {rows['value'].max():.0%} of the draws, which is "
-            f"clearly more than δ = {rows['delta'].max():g} in {clear} of {len(rows)} cases."
-        )
-    return "\n".join(lines) or "This profile has no such case."
 
 
 def promise_table(table: pd.DataFrame) -> str:

@@ -1,123 +1,83 @@
-"""The front page: the method at work, and what the book found."""
+"""The front page: what the book found, and the method at work."""
 
 from html import escape
 from pathlib import Path
 
 import pandas as pd
-from scipy.special import expit
+from matplotlib.figure import Figure
 
-from mapapsp_core.chapters.fused import advice
+from mapapsp_core.chapters.fused import caption_advice, class_advice
 from mapapsp_core.chapters.gallery import load_gallery, photograph
+from mapapsp_core.chapters.main_results import CHECKS, headline
 from mapapsp_core.method.scores import MaPapsp
-from mapapsp_core.report.findings import standing, where_better
-from mapapsp_core.report.labels import encoder_title, escape_markdown
-from mapapsp_core.report.pooling import gains, pooled_by
-from mapapsp_core.study.claims import LEAST_FAIR_SIZE
-from mapapsp_core.study.paper import PAPER_MEMORY_SIZE
+from mapapsp_core.report.figures import tasks_figure
+from mapapsp_core.report.findings import GENERIC, IN_DOMAIN, Finding, by_task, per_task
 from mapapsp_core.study.results import load_results, select
 
 _K = 3  # the gallery's memory has only a few captions of each subject
+_PLAIN_NAMES = {
+    "Contrastive only": "Softmax, no memory",
+    "MA-PAPSP, in-domain memory": "MA-PAPSP, task's own data",
+}
+
+
+def headline_rows(results: Path) -> pd.DataFrame:
+    """`headline`, from a folder of result files."""
+    return headline(*(load_results(results, name)[0] for name in ("table_2", CHECKS)))
+
+
+def summary(results: Path, pages: str = "") -> Finding:
+    """What holds, why, and what to use. `pages` is the path to the notebooks."""
+    rows, beyond = headline_rows(results), load_results(results, "beyond")[0]
+    captioning, classification, matching = per_task(rows, **GENERIC)
+    soft_captions, soft_classes, soft_matching = per_task(rows, kind="contrastive")
+    generic_adds = per_task(rows, "gain_over_contrastive", **GENERIC)
+    adds_captions, adds_classes, adds_matching = per_task(
+        rows, "gain_over_contrastive", **IN_DOMAIN
+    )
+    classes, captions = class_advice(beyond), caption_advice(beyond)
+    return Finding(
+        f"- [**What holds.**]({pages}main_results.ipynb) With a generic memory, far smaller than "
+        f"the paper's, MA-PAPSP lets {matching.size} fewer errors through than PAPSP in image-text "
+        f"matching. It is no clear help in classification, and lets {captioning.size} more through "
+        "in captioning.\n"
+        f"- [**Why.**]({pages}components.ipynb) The softmax does most of the work. Alone, it lets "
+        f"{soft_matching.size} fewer through in matching, and {soft_classes.size} fewer in "
+        "classification, where our generic memory undoes the gain. The paper's memory step "
+        "clearly helps only with labelled images.\n"
+        f"- [**What to use.**]({pages}fused.ipynb) {classes.text} {captions.text}",
+        when=[
+            matching.better and classification.unclear and captioning.worse,
+            soft_matching.better and soft_classes.better and not soft_captions.better,
+            soft_matching.gain > matching.gain / 2 and soft_classes.gain > classification.gain,
+            not any(one.better for one in [*generic_adds, adds_captions, adds_matching]),
+            adds_classes.better and generic_adds[1].worse,
+            classes.holds,
+            captions.holds,
+        ],
+        otherwise=by_task(select(rows, metric="gain")),
+    )
+
+
+def figure(results: Path) -> Figure | None:
+    """The method beside its softmax, in each task."""
+    rows = select(headline_rows(results), metric="gain")
+    rows = rows.sort_values("kind", key=lambda kinds: kinds != "contrastive", kind="stable")
+    return tasks_figure(rows.assign(method=rows["method"].replace(_PLAIN_NAMES)))
 
 
 def at_work() -> str:
     """HTML: the gallery's first photograph, with its most and least trusted captions."""
     gallery = load_gallery()
-    rows = gallery.rows.assign(score=expit(MaPapsp(gallery.memory, _K)(gallery.items)))
+    rows = gallery.rows.assign(score=MaPapsp(gallery.memory, _K)(gallery.items))
     own = rows[rows["path"] == rows["path"][0]].sort_values("score")
     best, worst = own.iloc[-1], own.iloc[0]
     recalled = next(iter(gallery.retrieved(0, _K)))
     lines = [f"The memory recalls: <i>{escape(recalled)}</i>"]
-    for row, style, act in [(best, "holds", "answer"), (worst, "opposite", "abstain")]:
-        badge = f'<span class="verdict {style}">{row["score"]:.0%} sure: {act}</span>'
-        lines.append(f"{badge} {escape(row['caption'])}")
+    for row, style, act in [
+        (best, "holds", "High score: answer"),
+        (worst, "opposite", "Low score: abstain"),
+    ]:
+        lines.append(f'<span class="verdict {style}">{act}</span> {escape(row["caption"])}')
     text = "".join(f"<p>{line}</p>" for line in lines)
     return f'<div class="at-work">{photograph(best, 120)}<div>{text}</div></div>'
-
-
-def findings(results: Path, pages: str = "") -> str:
-    """Five answers as a Markdown list. Each follows from pooled intervals, by book/verdicts.md."""
-    table, controls = (load_results(results, name)[0] for name in ("table_2", "controls"))
-    main = gains(first_encoder(table))
-    generic = select(main, metric="gain", kind="ma_papsp", memory="out_of_domain")
-    own = select(main, kind="ma_papsp", memory="in_domain")
-    controls = gains(controls)
-    fixed = select(controls, metric="gain", method="Constant proxy")
-    same_memory = "MA-PAPSP, small generic memory"  # the one whose mean is the constant
-    retrieved = select(controls, metric="gain_over_constant", method=same_memory)
-    answers = {
-        ("Does the method beat its baseline?", "main_results"): (
-            f"With a generic memory, it is {_standing(generic)}."
-            f"{_scale(generic)}{exceptions(table)}"
-        ),
-        ("And with the task's own data as the memory?", "retrieval_sets"): (
-            f"It is {_standing(select(own, metric='gain'))}."
-        ),
-        ("Is the memory needed?", "components"): (
-            "The task's own memory beats having no memory "
-            f"{where_better(select(own, metric='gain_over_contrastive'))}."
-        ),
-        ("Does it matter what is retrieved?", "controls"): (
-            f"Giving every image a small memory's mean beats the baseline {where_better(fixed)}. "
-            f"Searching that memory beats its mean {where_better(retrieved)}."
-        ),
-        ("What should I use?", "fused"): advice(load_results(results, "beyond")[0]),
-    }
-    return "\n".join(
-        f"{number}. [**{question}**]({pages}{page}.ipynb) {answer}"
-        for number, ((question, page), answer) in enumerate(answers.items(), 1)
-    )
-
-
-def first_encoder(table: pd.DataFrame) -> pd.DataFrame:
-    """The rows that the answers and the figure rest on, without the encoder in their labels."""
-    rows = select(table, sp_vlm=table["sp_vlm"][0])
-    return rows.assign(detail="")
-
-
-def by_encoder(table: pd.DataFrame) -> str:
-    """Markdown: which encoder the answers are about, and how MA-PAPSP fares with any other."""
-    first, others = _split(table)
-    main = escape_markdown(encoder_title(table["sp_vlm"][0]))
-    sentences = [f"Our main encoder, which the figure shows, is {main}."]
-    for title, rows in others.items():
-        part = ", on fewer items" if rows["n"].sum() < first["n"].sum() else ""
-        generic, own = (_standing(select(rows, memory=m)) for m in ("out_of_domain", "in_domain"))
-        sentences.append(
-            f"We also ran [{title}](encoders.ipynb){part}. With a generic memory, the "
-            f"method is then {generic}. With the task's own data, it is {own}."
-        )
-    return " ".join(sentences)
-
-
-def exceptions(table: pd.DataFrame) -> str:
-    """The tasks in which another encoder changes the answer for the generic memory."""
-    first, others = _split(table)
-    said = ""
-    for title, rows in others.items():
-        changed = [
-            own
-            for task, own in select(rows, memory="out_of_domain").groupby("task", sort=False)
-            if _standing(own) != _standing(select(first, memory="out_of_domain", task=task))
-        ]
-        if changed:
-            said += f" With a second encoder, {title}, it becomes {_standing(pd.concat(changed))}."
-    return said
-
-
-def _split(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
-    """MA-PAPSP's gains with the first encoder, and with each other one by its title."""
-    rows = select(gains(table), metric="gain", kind="ma_papsp")
-    is_first = rows["sp_vlm"] == table["sp_vlm"][0]
-    others = rows[~is_first].groupby("sp_vlm", sort=False)
-    return rows[is_first], {escape_markdown(encoder_title(str(name))): own for name, own in others}
-
-
-def _standing(rows: pd.DataFrame) -> str:
-    return standing(pooled_by(rows, ["task"])) if len(rows) else "not run in this build"
-
-
-def _scale(rows: pd.DataFrame) -> str:
-    if rows.empty or (size := rows["entries"].max()) >= LEAST_FAIR_SIZE:
-        return ""
-    times = float(f"{PAPER_MEMORY_SIZE / size:.1g}")
-    return f" The paper's memory is some {times:,.0f} times larger, so this does not refute it."

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mapapsp_core.method.scores import memory_label
+from mapapsp_core.report.findings import values
 from mapapsp_core.report.html import Cell, Cells, HtmlTable
 from mapapsp_core.report.labels import minus
 from mapapsp_core.report.pooling import gains, measured
@@ -88,6 +89,18 @@ def reach(table: pd.DataFrame) -> str:
         f"clearly falls with size in {(found['ci_high'] < 0).sum()} of {len(found)} comparisons, "
         f"and rises in {(found['ci_low'] > 0).sum()}."
     )
+
+
+def extended(table: pd.DataFrame) -> pd.DataFrame:
+    """For each case of the generic memory: its AURC, that at the paper's size, and PAPSP's."""
+    found = []
+    own = results.select(table, metric="aurc_per_doubling", memory="out_of_domain")
+    for slope in own.to_dict("records"):
+        case, doublings = slope["case"], np.log2(PAPER_MEMORY_SIZE / slope["entries"])
+        now = values(table, "aurc", case=case, method=slope["method"]).max()
+        papsp = values(table, "aurc", case=case, kind="papsp").max()
+        found.append([slope["task"], case, now, max(0.0, now + doublings * slope["value"]), papsp])
+    return pd.DataFrame(found, columns=["task", "Data set", "Measured", "Extended", "PAPSP"])
 
 
 def _sizes(case: Case, memory: str) -> "pd.Series[int]":

@@ -8,8 +8,6 @@ from scipy.stats import kendalltau
 from mapapsp_core.data.loading import load_dataset
 from mapapsp_core.method.scores import Floats
 from mapapsp_core.report import figures, style
-from mapapsp_core.report.findings import NOTHING
-from mapapsp_core.report.labels import escape_markdown, minus
 from mapapsp_core.selective.bootstrap import Estimate, resample_counts
 from mapapsp_core.study.benchmarks import load_benchmark
 from mapapsp_core.study.comparison import Comparison
@@ -46,28 +44,6 @@ def taus(result: Comparison, work: Workspace) -> pd.DataFrame:
         for name, scores in case.values.items()
         for metric, own in marks.items()
     )
-
-
-def summary(table: pd.DataFrame) -> str:
-    """Markdown: how each score stands against PAPSP, by the interval of its gain in AURC."""
-    if (rows := table[table["metric"].str.endswith("_adjusted")]).empty:
-        return NOTHING
-    better, worse = rows["ci_low"] > 0, rows["ci_high"] < 0
-    groups = {
-        "Better than": better,
-        "Not clearly different from": ~better & ~worse,
-        "Worse than": worse,
-    }
-    names = (
-        rows["method"].map(escape_markdown)
-        + " ("
-        + rows["value"].map("{:+z.1f}%".format).map(minus)
-        + ")"
-    )
-    lines = [
-        f"- **{word} PAPSP:** {'; '.join(names[own])}." for word, own in groups.items() if own.any()
-    ]
-    return "\n".join(["By AURC with the experts' ratings as the loss:", "", *lines])
 
 
 def taus_figure(table: pd.DataFrame, metric: str = "tau_c") -> Figure | None:

@@ -22,7 +22,7 @@ def pictures(gallery: Gallery, scores: Floats, rows: list[int]) -> Widget:
         colour, verdict = (style.ORANGE, "Wrong") if row["loss"] else (style.BLUE, "Right")
         cards.append(
             f'<div style="width: 104px; font-size: 12px; line-height: 1.2; padding-top: 3px; '
-            f'border-top: 4px solid {colour}"><b>{verdict}, {score:.3f}</b>{photograph(row, 104)}'
+            f'border-top: 4px solid {colour}"><b>{verdict}, {score:.3g}</b>{photograph(row, 104)}'
             f"{escape(row['caption'])}</div>"
         )
 

@@ -9,6 +9,7 @@ from typing import Any
 from filelock import FileLock
 
 from mapapsp_core.files import bundled
+from mapapsp_core.publish.answers import check_findings
 from mapapsp_core.publish.notebooks import BuildError, Notebook, find_notebooks, with_needs
 from mapapsp_core.publish.output import our_files, publish
 from mapapsp_core.publish.pages import render
@@ -49,6 +50,8 @@ def build_book(
         for run in renew_all(runs, parameters, work, fresh):
             say(f"Ran {run.notebook.path.name} in {run.record['seconds']:.0f} s")
             kept -= 1
+        if not (parameters or notebooks):
+            check_findings(runs)
         say(f"Rendering the book; {kept} of {len(runs)} notebooks were up to date")
         results = [path for run in runs.values() for path in run.results]
         publish(render(found, runs, work / "source", repository), results, out)

@@ -12,8 +12,10 @@ import yaml
 from jupyter_book.sphinx import build_sphinx
 from nbformat.v4 import new_markdown_cell
 
-from mapapsp_core.course.copies import student_copies
+from mapapsp_core.course.copies import LESSONS, student_copies
+from mapapsp_core.course.download import write_course
 from mapapsp_core.files import bundled, notebook_files
+from mapapsp_core.publish.answers import answer_first, gather_answers
 from mapapsp_core.publish.notebooks import BuildError, Notebook
 from mapapsp_core.publish.runs import Run
 from mapapsp_core.publish.status import status_tables
@@ -36,13 +38,15 @@ def render(
     shutil.copytree(bundled("book"), source)
     (source / "downloads").mkdir()
     (source / "results").mkdir()
+    pages = {name: _page(notebook, runs.get(name)) for name, notebook in notebooks.items()}
+    gather_answers(source, pages)
     for name, notebook in notebooks.items():
-        clean = nbformat.read(notebook.path, as_version=4)
-        nbformat.write(_with_note(clean, repository), source / "downloads" / f"{name}.ipynb")
-        page = _page(notebook, runs.get(name))
-        nbformat.write(_with_note(page, repository), source / f"{name}.ipynb")
+        clean, note = nbformat.read(notebook.path, as_version=4), _how_to_run(notebook, repository)
+        nbformat.write(_with_note(clean, note), source / "downloads" / f"{name}.ipynb")
+        nbformat.write(_with_note(pages[name], note), source / f"{name}.ipynb")
     for name, copy in student_copies(repository or "").items():
         (source / "downloads" / name).write_bytes(copy)
+    write_course(source / "downloads/course.zip", repository or "")
     seconds = {name: runs[name].record["seconds"] if name in runs else None for name in notebooks}
     with (source / "status.md").open("a", encoding="utf-8") as status:
         status.write(status_tables(seconds))
@@ -89,6 +93,7 @@ def _page(notebook: Notebook, run: Run | None) -> Any:
     page.cells = [c for c in page.cells if "injected-parameters" not in c.metadata.get("tags", [])]
     if not heading:
         page.cells.insert(0, new_markdown_cell(title))
+    answer_first(page)
     for cell in page.cells:
         _keep_shown_outputs(cell, notebook)
         for tag in _FOLDS.keys() & cell.metadata.get("tags", []):
@@ -114,12 +119,24 @@ def _keep_shown_outputs(cell: Any, notebook: Notebook) -> None:
         )
 
 
-def _with_note(notebook: Any, repository: str | None) -> Any:
-    """Open with how to install what it imports. A download shows that cell, and a page does not."""
-    command = '`pip install ".[book]"` in a copy of the project\'s repository'
+def _how_to_run(notebook: Notebook, repository: str | None) -> str:
+    if notebook.path.stem in LESSONS:
+        return (
+            "**This copy holds the solutions.** To run it, put it in the folder from `course.zip`, "
+            "which the lesson's page offers. That also has a copy without them."
+        )
+    install = '`pip install ".[book,lab]"` in the folder of the project\'s source'
     if repository:
-        command = f'`pip install "mapapsp[course] @ git+{repository}"`'
-    note = f"This notebook imports `mapapsp_core`. To install it, run {command}."
+        install = f'`pip install "mapapsp[book,lab] @ git+{repository}"`'
+    steps = [f"With Python 3.11 or later, run {install}. That brings the features that it reads."]
+    if notebook.needs:
+        steps.append("Beside this file, run `mapapsp book`: it reads the others' results.")
+    steps.append(f"Run `jupyter lab {notebook.path.name}`, and choose *Run All Cells*.")
+    return "\n".join(["**To run this notebook:**\n", *(f"1. {step}" for step in steps)])
+
+
+def _with_note(notebook: Any, note: str) -> Any:
+    """A download opens with the note, and a page does not show it."""
     notebook.cells.insert(0, new_markdown_cell(note, metadata={"tags": ["remove-cell"]}))
     return nbformat.v4.upgrade(notebook)  # a new cell has an id, which format 4.4 does not allow
 

@@ -8,6 +8,7 @@ from datetime import date
 from importlib.metadata import distributions
 
 from mapapsp_core import __version__
+from mapapsp_core.course.copies import LESSONS
 from mapapsp_core.devices import processor_name
 from mapapsp_core.report.labels import escape_markdown
 
@@ -31,7 +32,11 @@ def status_tables(seconds: Mapping[str, float | None]) -> str:
     lines += ["", "## Notebooks", "", "| Page | Seconds | Download |", "|:--|--:|:--|"]
     lines += [
         f"| {{doc}}`{name}` | {'not run' if time is None else f'{time:.0f}'} | "
-        f"{{download}}`notebook <downloads/{name}.ipynb>` |"
+        f"{{download}}`{_download(name)} <downloads/{name}.ipynb>` |"
         for name, time in seconds.items()
     ]
     return "\n".join([*lines, ""])
+
+
+def _download(name: str) -> str:
+    return "with solutions" if name in LESSONS else "notebook"

@@ -10,14 +10,19 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from mapapsp_core.report import style
-from mapapsp_core.report.labels import case_lines, method_label
-from mapapsp_core.report.pooling import gains, measured
+from mapapsp_core.report.labels import TASKS, case_lines, method_label
+from mapapsp_core.report.pooling import gains, measured, pooled_by
 from mapapsp_core.report.tables import rivals
 
 _RATIO_TICKS = (1 / 64, 1 / 16, 1 / 4, 1 / 2, 1, 2, 4, 16, 64)
 _FINE_RATIO_TICKS = (0.5, 0.6, 0.8, 0.9, 1, 1.1, 1.25, 1.5, 2)
 _BAND = 0.8  # of a row, that its scores share
 _ESTIMATE = ["ci_low", "value", "ci_high"]
+_POOLED_ENDS = {
+    "ci_low": "high",
+    "value": "gain",
+    "ci_high": "low",
+}  # a larger gain, a smaller area
 # Given an estimate and the two ends of its interval, seaborn then draws exactly those.
 _AS_GIVEN: dict[str, Any] = {"estimator": "median", "errorbar": ("pi", 100)}
 
@@ -45,6 +50,30 @@ def gains_figure(frame: pd.DataFrame) -> Figure | None:
     _ratio_axis(axes, f"{area} as a multiple of that of\n{rivals(frame)} (left of 1 is better)")
     style.name_rows(axes, list(lines.values()))
     style.add_legend(figure, [axes])
+    return figure
+
+
+def tasks_figure(frame: pd.DataFrame) -> Figure | None:
+    """A panel for each task, with a bar for each score's pooled area as a share of its rival's."""
+    if (rows := gains(frame)).empty:
+        return None
+    found = pooled_by(rows, ["task", "method"])
+    found = found.assign(**{end: 100 - found[name] for end, name in _POOLED_ENDS.items()})
+    looks, panels = style.looks(rows), list(found.groupby("task", sort=False))
+    colours = {name: look.colour for name, look in looks.items()}
+    figure, grid = style.panels(len(panels), 0.42 * len(looks), len(panels), 1.15)
+    for axes, (task, own) in zip(grid, panels, strict=True):
+        how = {"hue": "method", "palette": colours, "order": [*looks], "err_kws": {"lw": 1.2}}
+        sns.barplot(_three_rows_each(own), x="estimate", y="method", ax=axes, **how, **_AS_GIVEN)
+        axes.axvline(100, color=style.BLACK, linewidth=1.2)
+        axes.set(xlim=(0, max(110, 1.05 * found["ci_high"].max())), xlabel="", ylabel="")
+        axes.set_xticks([0, 100], ["0", "100%"])
+        names = [name.replace(", ", ",\n", 1) if axes is grid[0] else "" for name in looks]
+        axes.set_yticks(range(len(looks)), names, fontsize=11.4)
+        axes.set_title(TASKS.get(str(task), "All"), weight="bold")
+    figure.supxlabel(
+        f"Errors let through (AURC), if {rivals(frame)} is 100%. Shorter is better.", fontsize=11.4
+    )
     return figure
 
 

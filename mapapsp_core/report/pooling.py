@@ -10,6 +10,7 @@ _Z = NormalDist().inv_cdf
 _POWER = 0.8
 _POOLED = ["value", "ci_low", "ci_high", "paper"]
 _LEAST_RATIO = 1e-3  # an area of zero has no logarithm
+_FULL_WEIGHT = 500  # test items
 
 
 def measured(table: pd.DataFrame) -> pd.DataFrame:
@@ -33,8 +34,9 @@ def gains(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def pooled(rows: pd.DataFrame, comparisons: int = 1, reverse: bool = False) -> "pd.Series[float]":
-    """The gain in the geometric mean of the areas, in which each data set counts once.
+    """The gain in the geometric mean of the areas, in which a data set counts once.
 
+    One with under 500 items counts for that share of one.
     Data sets are taken as independent, and one data set's rows as moving together. `detectable`
     is the smallest gain whose interval would exclude zero four times in five. The interval holds
     at once for so many `comparisons`. `reverse` gives the rival's gain.
@@ -42,17 +44,21 @@ def pooled(rows: pd.DataFrame, comparisons: int = 1, reverse: bool = False) -> "
     percents = np.column_stack([rows[name].to_numpy(float) for name in _POOLED])
     each = (-1 if reverse else 1) * np.log((1 - percents / 100).clip(_LEAST_RATIO))
     logs = pd.DataFrame(each, columns=_POOLED).groupby(rows["dataset"].to_numpy()).mean()
-    value, *ends, _ = logs.to_numpy().T
-    worse, better = np.hypot.reduce(np.abs(ends - value), axis=1) / len(logs)
+    weights = _weights(rows)
+    value, *ends, paper = logs.to_numpy().T
+    worse, better = np.hypot.reduce(weights * np.abs(ends - value), axis=1)
     if reverse:
         worse, better = better, worse
-    centre, stretch = logs["value"].mean(), _Z(0.025 / comparisons) / _Z(0.025)
+    has_paper = ~np.isnan(paper)
+    centre, stretch = weights @ value, _Z(0.025 / comparisons) / _Z(0.025)
     found = {
         "gain": centre,
         "low": centre + stretch * worse,
         "high": centre - stretch * better,
         "detectable": -(worse + better) / 2 * (stretch + _Z(_POWER) / _Z(0.975)),
-        "paper": logs["paper"].mean(),
+        "paper": np.average(paper[has_paper], weights=weights[has_paper])
+        if has_paper.any()
+        else np.nan,
     }
     return pd.Series(
         {name: -100 * np.expm1(log) for name, log in found.items()} | {"datasets": len(logs)}
@@ -66,3 +72,10 @@ def pooled_by(rows: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame(
         found, columns=[*keys, "gain", "low", "high", "detectable", "paper", "datasets"]
     )
+
+
+def _weights(rows: pd.DataFrame) -> np.ndarray:
+    """Each data set's share of a pooled gain, in the order of their names."""
+    sizes = rows["n"].astype(float).groupby(rows["dataset"].to_numpy()).max()
+    counted = sizes.fillna(_FULL_WEIGHT).clip(upper=_FULL_WEIGHT).to_numpy()
+    return np.asarray(counted / counted.sum())

@@ -18,7 +18,7 @@ from mapapsp_core.report.tables import markdown
 from mapapsp_core.study.paper import PAPER_MEMORY_SIZE
 
 HOLDS, HOLDS_LESS, OPPOSITE = "holds", "holds, but smaller than reported", "the opposite"
-SMALLER, TOO_SMALL = "smaller than reported", "too small to detect here"
+SMALLER, TOO_SMALL = "no clear gain, and less than reported", "too small to detect here"
 UNCLEAR, NOT_RUN, DEMONSTRATION = "unclear", "not run", "a demonstration only"
 LEAST_FAIR_SIZE = PAPER_MEMORY_SIZE // 10
 
@@ -66,7 +66,10 @@ class Verdict:
     paper_inside: bool | None = None
     datasets: int = 0
     weakest: str = ""  # the value of `each` that the numbers are for
-    small_memory: bool = False  # a generic memory too small to refute the paper's result
+    small_memory: bool = False  # a generic memory under a tenth of the paper's
+    extremes: tuple[float, float] | None = (
+        None  # the lowest and highest gain at any value of `each`
+    )
 
 
 @cache
@@ -127,12 +130,31 @@ def block(claim: Claim, results: pd.DataFrame, source: str = "") -> str:
         for kind in claim.kinds
         for title, found in by_encoder.items()
     ]
+    rows += _softmax_rows(claim, results)
     table = markdown(rows, ["", *(TASKS.get(task, "Timings") for task in claim.tasks)])
     notes = [source, claim.differs]
     if any(v.small_memory and v.verdict != HOLDS for v in chain(*by_encoder.values())):
-        notes.append("Our generic memory is too small to refute what the paper found with its own.")
+        notes.append("Our generic memory is [far smaller](memory_size.ipynb) than the paper's.")
     parts = [f"**Claim {claim.number}. {claim.text}**", table, f"<small>{' '.join(notes)}</small>"]
     return "\n\n".join(['<div class="claims">', *parts, "</div>"])
+
+
+def _softmax_rows(claim: Claim, table: pd.DataFrame) -> list[list[str]]:
+    """Beside the method's gains over PAPSP, those of its softmax with no memory."""
+    if (claim.method, claim.metric, claim.each) != ("ma_papsp", "gain", ""):
+        return []
+    softmax = claim.model_copy(update={"method": "contrastive", "kinds": ("none",)})
+    return [
+        [f"The softmax alone<br><small>{escape_markdown(title)}</small>", *map(_numbers, found)]
+        for title, found in _by_encoder(softmax, table).items()
+        if any(v.verdict != NOT_RUN for v in found)
+    ]
+
+
+def _numbers(found: Verdict) -> str:
+    if found.gain is None or found.low is None or found.high is None:
+        return ""
+    return f"{percent(found.gain)} ({span(found.low, found.high)})"
 
 
 def _by_encoder(claim: Claim, table: pd.DataFrame) -> dict[str, list[Verdict]]:
@@ -153,10 +175,11 @@ def _encoders(claim: Claim, table: pd.DataFrame) -> list[str]:
 
 
 def _verdict(claim: Claim, kind: Kind, task: str, parts: dict[Any, pd.DataFrame]) -> Verdict:
-    """A claim about several captioners or rivals stands or falls with the weakest."""
+    """A claim about several captioners or rivals gets the worst verdict, and its lowest gain."""
     found = pd.DataFrame({n: pooled(own, len(parts), claim.reverse) for n, own in parts.items()}).T
-    is_against = (found["high"] < -claim.margin).any()
-    name = found["high" if is_against else "low"].idxmin()
+    against, short = (found[found[end] <= -claim.margin] for end in ("high", "low"))
+    name = next(some for some in (against, short, found) if len(some))["gain"].idxmin()
+    extremes = round(found["gain"].min(), 4), round(found["gain"].max(), 4)
     one, rows = found.loc[name], parts[name]
     word = rule(one["low"], one["high"], one["detectable"], one["paper"], claim.margin)
     shown = one.round(4).to_dict()
@@ -175,6 +198,7 @@ def _verdict(claim: Claim, kind: Kind, task: str, parts: dict[Any, pd.DataFrame]
         datasets=int(one["datasets"]),
         weakest=_part_label(claim.each, name, rows) if len(parts) > 1 else "",
         small_memory=kind == "generic" and bool(rows["entries"].min() < LEAST_FAIR_SIZE),
+        extremes=extremes if len(parts) > 1 else None,
     )
 
 
@@ -186,11 +210,12 @@ def _part_label(column: str, value: object, rows: pd.DataFrame) -> str:
 def _cell(found: Verdict) -> str:
     style = {HOLDS: "holds", HOLDS_LESS: "holds", OPPOSITE: "opposite"}.get(found.verdict, "")
     verdict = f'<span class="verdict {style}">{found.verdict.capitalize()}</span>'
-    if found.gain is None or found.low is None or found.high is None:
+    if found.gain is None:
         return verdict
-    lines = [f"{percent(found.gain)} ({span(found.low, found.high)})"]
-    if found.weakest:
-        lines.append(f"weakest: {escape_markdown(found.weakest)}")
+    lines = [_numbers(found)]
+    if found.extremes:
+        lines.append(f"decided by {escape_markdown(found.weakest)}")
+        lines.append("all lie from {} to {}".format(*map(percent, found.extremes)))
     if found.paper is not None:
         where = "inside" if found.paper_inside else "outside"
         lines.append(f"paper {percent(found.paper)}, {where} our interval")

@@ -124,6 +124,11 @@ def _gap(work: Workspace, table: str, cell: Row, encoders: set[str | None]) -> d
         why = f"needs one of the paper's large models: {_AT_FULL_SCALE}"
     elif cell["sp_vlm"] in work.profile.encoders.keys() - {work.encoder.name}:
         why = f"needs the features of another encoder, {cell['sp_vlm']}"
+        if (work.store.root / cell["sp_vlm"]).is_dir():
+            why = (
+                "the store has the features of another encoder, but this page runs one at a time: "
+                f"give `-p encoder {cell['sp_vlm']}`"
+            )
     else:
         why = "this build's parameters leave it out: `mapapsp book` uses the paper's"
     dataset = str(ours.get(cell["dataset"], cell["dataset"]))

@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 
 from mapapsp_core.chapters import fused
@@ -27,7 +26,6 @@ def test_each_data_set_counts_once_in_a_geometric_mean():
     same = [case("b", "captioning", {"fused": 0.2, "plain": 0.2}, loss) for loss in "xy"]
     result = compared(case("a", "matching", {"fused": 0.1, "plain": 0.4}), *same)
     assert fused.overall(result)["value"].tolist() == pytest.approx([50])
-    assert "+75% (+75 to +75) in matching and 0% " in fused.headline(result.frame)
 
 
 def test_the_best_rival_has_the_same_memory_or_none():
@@ -35,28 +33,6 @@ def test_the_best_rival_has_the_same_memory_or_none():
     one.rows["large"]["memory"] = "mixed"
     rows = fused.over_best(Comparison([one], None), "consensus").frame
     assert rows.query("metric == 'gain_over_rival'")["value"].tolist() == pytest.approx([50])
-
-
-@pytest.mark.parametrize(
-    ("area", "wanted"),
-    [(0.1, ["75% fewer", "75% fewer", "experts see no gain"]), (0.5, ["keep the"] * 2)],
-)
-def test_the_advice_follows_the_results(area, wanted):
-    result = compared(
-        case("a", "captioning", {"consensus": area, "plain": 0.4}),
-        case("b", "classification", {"fused": area, "plain": 0.4}),
-    )
-    experts = compared(case("a", "captioning", {"consensus": 0.5, "plain": 0.4}, "expert"))
-    frames = result.frame, experts.against("plain", called="gain_by_experts").frame
-    said = fused.advice(pd.concat(frames))
-    assert all(said.count(words) == wanted.count(words) for words in wanted), said
-
-
-@pytest.mark.parametrize(("rival", "is_said"), [(0.1, True), (0.2, False)])
-def test_the_advice_says_when_a_rival_with_the_same_images_does_as_well(rival, is_said):
-    result = compared(case("b", "classification", {"fused": 0.1, "plain": 0.4, "rival": rival}))
-    frames = result.frame, result.against("rival", called="gain_over_rival").frame
-    assert ("does not clearly beat" in fused.advice(pd.concat(frames))) == is_said
 
 
 def test_the_error_rates_come_in_words_first():
@@ -76,3 +52,16 @@ def test_a_first_case_that_was_not_run_has_no_best_rival():
     cases = [Case(case("a", "matching", areas).rows), case("b", "matching", areas)]
     rows = fused.over_best(Comparison(cases, None), "fused").frame
     assert rows.query("metric == 'gain_over_rival'")["dataset"].tolist() == ["b"]
+
+
+@pytest.mark.parametrize(("area", "holds"), [(0.1, True), (0.5, False)])
+def test_a_score_is_advised_only_if_it_beats_having_no_memory(area, holds):
+    frame = compared(case("b", "classification", {"fused": area, "plain": 0.4})).frame
+    assert fused.class_advice(frame).holds == holds
+
+
+def test_the_gain_at_a_coverage_compares_the_two_risks_there():
+    values = {"PAPSP": np.array([4.0, 3, 2, 1]), "Mine": np.array([4.0, 1, 3, 2])}
+    rows = {name: {"method": name} for name in values}
+    result = Comparison([Case(rows, losses=np.array([0, 1, 0, 1.0]), values=values)], None)
+    assert fused.at_coverages(result, "Mine", [0.5, 1])["value"].tolist() == [100, 0]

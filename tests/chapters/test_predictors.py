@@ -6,7 +6,7 @@ def test_each_other_predictor_gets_its_own_finding():
     about = {"dataset": "pets", "task": "classification", "sp_vlm": "Judge", "metric": "gain"}
     about |= {"method": "Mine", "against": "PAPSP"}
     rows = [
-        about | {"p_vlm": name, "case": f"Pets, {name}", "value": gain}
+        about | {"p_vlm": name, "case": f"Pets, {name}", "detail": name, "value": gain}
         for name, gain in {"Judge": 5, "Good, 5 shots": 50, "Bad": -100}.items()
     ]
     frame = to_frame(
@@ -14,5 +14,4 @@ def test_each_other_predictor_gets_its_own_finding():
     )
     _, good, bad = by_predictor(frame).split("**Judging ")
     assert good.startswith("Good, 5 shots:")
-    assert "is better than PAPSP" in good
-    assert "is worse than PAPSP" in bad
+    assert ("▲<" in good, "▼<" in good, "▲<" in bad, "▼<" in bad) == (True, False, False, True)

@@ -39,7 +39,7 @@ def test_parameters_reach_the_results_and_the_prose(mini, mini_store, mapapsp, t
     assert "<b>Crepe" not in results
     assert "no predictions for" in (out / "html/worked_example.html").read_text(encoding="utf-8")
     # `--only` leaves placeholders for the other notebooks, and writes no result of theirs.
-    assert {path.stem for path in (out / "results").iterdir()} == {"table_2"}
+    assert {path.stem for path in (out / "results").iterdir()} == {"table_2", "table_2_checks"}
     assert "was not run" in (out / "html/data.html").read_text(encoding="utf-8")
 
 
@@ -137,11 +137,42 @@ def test_a_warning_in_a_notebook_is_named_with_the_notebook(tmp_path, monkeypatc
         build_book(tmp_path / "out", {})
 
 
+def test_a_false_finding_fails_the_default_build_and_is_withdrawn_from_any_other(
+    tmp_path, monkeypatch
+):
+    small_book(tmp_path, monkeypatch, "")
+    code = "from mapapsp_core.report.findings import Finding; Finding('It ' + 'wins.', [1 > 2])"
+    save(tmp_path / "notebooks/course/lesson.ipynb", "# Lesson", code)
+    with pytest.raises(BuildError, match=r"(?s)lesson\.ipynb has a false finding.*It wins"):
+        build_book(tmp_path / "out", {})
+    front = build_book(tmp_path / "out", {}, notebooks=tmp_path / "notebooks")
+    shown = read(front.with_name("lesson.html")).select_one(".cell_output").text
+    assert "It wins." not in shown
+    assert "tables" in shown
+
+
+def test_each_answer_comes_before_the_code_and_the_small_ones_share_a_page(build):
+    gathered = " ".join(read(build / "html/ablations.html").text.split())
+    for name in ("main_results", "controls", "neighbours", "augrc"):
+        first = read(build / f"html/{name}.html").select_one("article div.cell")
+        assert "tag_answer" in first["class"]
+        assert (" ".join(first.text.split()) in gathered) == (name in ("neighbours", "augrc"))
+
+
+def test_a_download_that_holds_solutions_says_so(build):
+    for path in build.glob("html/**/*saying_no.ipynb"):
+        cells = nbformat.read(path, as_version=4).cells
+        has_solutions = any("solution" in cell.metadata.get("tags", []) for cell in cells)
+        assert ("holds the solutions" in cells[0].source) == has_solutions, path
+    assert "with solutions" in read(build / "html/status.html").text
+
+
 def test_a_download_says_how_to_install_and_the_page_does_not_repeat_it(site):
     for path in (site / "_sources/lesson.ipynb", *site.glob("_downloads/*/lesson.ipynb")):
         note = nbformat.read(path, as_version=4).cells[0].source
-        assert 'pip install "mapapsp[course] @ git+https://github.com/owner/name"' in note
-    assert note not in read(site / "lesson.html").text
+        assert 'pip install "mapapsp[book,lab] @ git+https://github.com/owner/name"' in note
+        assert "jupyter lab lesson.ipynb" in note
+    assert "jupyter lab" not in read(site / "lesson.html").text
 
 
 def test_only_pages_of_the_repository_link_to_it_and_only_notebooks_to_colab(site):

@@ -14,7 +14,11 @@ import yaml
 from tests.support import ROOT, need, need_program
 
 TOC = yaml.safe_load((ROOT / "book/_toc.yml").read_text())
-PAGES = [TOC["root"], *(chapter["file"] for part in TOC["parts"] for chapter in part["chapters"])]
+CHAPTERS = [chapter for part in TOC["parts"] for chapter in part["chapters"]]
+PAGES = [
+    TOC["root"],
+    *(page["file"] for one in CHAPTERS for page in (one, *one.get("sections", []))),
+]
 
 # The header of each table, folded or not, that is wider than an element around it.
 CUT_TABLES = """() => {
@@ -60,12 +64,64 @@ def test_a_page_is_whole_on_a_phone_and_its_tables_on_a_laptop(browser, build, n
     page.close()
 
 
-def test_a_phones_first_screen_has_the_picture_and_all_five_answers(browser, build):
-    page = browser.new_page(viewport={"width": 390, "height": 844}, offline=True)
+@pytest.mark.parametrize(("width", "height"), [(390, 844), (1280, 900)])
+def test_the_first_screen_has_the_findings_and_the_figure(browser, build, width, height):
+    page = browser.new_page(viewport={"width": width, "height": height}, offline=True)
     page.goto((build / "html/index.html").as_uri())
-    shown = page.locator("article .at-work img, article ol > li").all()
-    assert len(shown) == 6
-    assert max(box["y"] + box["height"] for box in (one.bounding_box() for one in shown)) <= 844
+    shown = [*page.locator(".tag_front li").all(), page.locator("article img").first]
+    assert len(shown) == 4
+    assert max(box["y"] + box["height"] for box in (one.bounding_box() for one in shown)) <= height
+    page.close()
+
+
+@pytest.fixture
+def phone(browser):
+    page = browser.new_page(viewport={"width": 390, "height": 800}, has_touch=True, offline=True)
+    yield page
+    page.close()
+
+
+def test_a_tap_in_the_contents_closes_them(phone, build):
+    phone.goto((build / "html/rerun.html").as_uri())
+    phone.locator(".secondary-toggle:visible").tap()
+    phone.locator("dialog[open] nav a").last.tap()
+    assert phone.locator("dialog[open]").count() == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "box"), [("main_results", ".results"), ("rerun", ".pst-scrollable-table-container")]
+)
+def test_a_long_table_keeps_its_headings_on_a_phone(phone, build, name, box):
+    phone.goto((build / f"html/{name}.html").as_uri())
+    scrolled, heading = phone.locator(box).evaluate_all(
+        """boxes => {
+            const box = boxes.sort((a, b) => b.scrollHeight - a.scrollHeight)[0];
+            box.scrollTop = 300;
+            const top = element => element.getBoundingClientRect().top;
+            return [box.scrollTop, top(box.querySelector('thead')) - top(box)];
+        }"""
+    )
+    assert (scrolled, heading) == pytest.approx((300, 0), abs=2)
+
+
+def test_a_solution_stays_in_its_box_on_a_phone(phone, build):
+    phone.goto((build / "html/reading_curves.html").as_uri())
+    phone.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
+    excess = "codes => codes.map(code => code.scrollWidth - code.clientWidth)"
+    assert set(phone.locator(".tag_solution pre").evaluate_all(excess)) == {0}
+
+
+def test_the_index_of_tables_lands_on_each(browser, build):
+    page = browser.new_page(viewport={"width": 1280, "height": 800}, offline=True)
+    page.goto((build / "html/contents.html").as_uri())
+    page.get_by_role("link", name="Table 6", exact=True).click()
+    page.wait_for_function(
+        """() => {
+            const top = document.querySelector('#every-value table')?.getBoundingClientRect().top;
+            return top > 0 && top < 800;
+        }"""
+    )
+    assert page.url.endswith("components.html#every-value")
     page.close()
 
 

@@ -2,11 +2,15 @@
 
 import os
 import re
+from itertools import permutations
 
 import nbformat
+import numpy as np
 import pytest
 from nbformat.v4 import new_code_cell
 
+from mapapsp_core import aurc
+from mapapsp_core.course import explore, load_gallery
 from mapapsp_core.course.checks import NotYet
 from mapapsp_core.course.copies import LESSONS, hidden_tests, student_copies
 from mapapsp_core.course.widget import TOP, Plot
@@ -140,3 +144,19 @@ def test_student_copies_are_in_order_hold_no_solution_and_spare_a_students_work(
 def test_a_risk_above_the_axis_leaves_the_plot():
     assert Plot(0.2).y(0.2) == TOP
     assert Plot(0.2).y(0.3) < 0
+
+
+def test_a_card_shows_its_score_as_the_slider_does():
+    photos = load_gallery()
+    html = explore.pictures(photos, np.linspace(0.09951, 0.2, 60), [0, 9])._repr_html_()
+    levels = re.search(r'data-labels="(.*?)"', html)[1].split("|")
+    assert set(re.findall(r"(?:Right|Wrong), ([\d.]+)<", html)) == set(levels)
+
+
+def test_the_lessons_sorted_ties_are_the_best_and_the_worst_order(capsys):
+    (cell,) = (c for c in cells_of("reading_curves") if "Ties sorted" in c.source)
+    losses = np.array([0, 1, 0, 1.0])
+    exec(cell.source, {"np": np, "aurc": aurc, "confidence": np.ones(4), "losses": losses})
+    areas = [aurc(np.array(order), losses) for order in permutations(range(4))]
+    shown = [float(text) for text in re.findall(r"\d\.\d+", capsys.readouterr().out)]
+    assert shown == pytest.approx([min(areas), max(areas), 0.5], abs=6e-4)

@@ -3,10 +3,10 @@ import re
 import numpy as np
 import pytest
 
-from mapapsp_core.chapters import encoders, index, memory_size
+from mapapsp_core.chapters import encoders, index
 from mapapsp_core.report import figures, findings, style, tables
-from mapapsp_core.report.pooling import gains, pooled_by
-from mapapsp_core.study.results import load_results, to_frame
+from mapapsp_core.report.labels import minus
+from mapapsp_core.study.results import to_frame
 from tests.support import RESULTS, ROOT
 
 
@@ -61,15 +61,9 @@ def test_two_rows_with_one_name_are_refused(frame):
         tables.results(to_frame([*frame.to_dict("records"), rows("a", "Base", 0.1, 0, 0)[0]]))
 
 
-def test_the_finding_comes_in_words_first(frame):
-    first = findings.by_task(frame).splitlines()[0]
-    assert first == r"- **\<Mine\>** is better than Base in classification, and worse in matching."
-
-
 def test_a_gain_on_fewer_data_sets_than_its_neighbours_says_so(frame):
     said = findings.by_task(to_frame([*frame.to_dict("records"), *rows("a", "Part", 0.2, 10, 30)]))
     whole, part = (" ".join(re.findall(f".*{name}.*", said)) for name in ("Mine", "Part"))
-    assert "In classification, this rests on only some data sets." in part
     assert "on 1 of 2 data sets" in part
     assert "data sets" not in whole
 
@@ -84,35 +78,11 @@ def test_encoders_are_pooled_over_the_data_sets_that_both_have():
     assert encoders.shared_summary(to_frame(found)).startswith("The shared data sets are a.\n")
 
 
-def test_it_is_said_where_the_encoder_changes_an_answer():
-    def both(task, name, *intervals):
-        return [
-            r
-            for e, i in zip("bc", intervals, strict=True)
-            for r in rows(task, name, 0.2, *i, task, sp_vlm=e)
-        ]
-
-    same = both("matching", "M", (1, 9), (20, 30)) + both("captioning", "M", (-9, 9), (-1, 30))
-    assert encoders.changed_answers(to_frame(same)).startswith("It changes no score's answer")
-    other = both("captioning", "N", (-9, 9), (1, 9))
-    said = encoders.changed_answers(to_frame(same + other))
-    assert said.endswith("only in captioning (1 of 2 scores).")
-
-
 def test_a_gap_is_listed_only_where_it_is():
     absent = [("a", "Base"), ("a", "Mine"), ("b", "Mine"), ("c", "Mine")]
     found = [rows(case, name, 0, 0, 0, status="not_run", note="why")[0] for case, name in absent]
     _, gaps = tables.deviations(to_frame(found)).parts
     assert gaps.sections[""] == [["Base and Mine", "a", "Why"], ["Mine", "b and c", "Why"]]
-
-
-def test_only_tasks_with_a_clear_gain_are_named(frame):
-    found = gains(frame)
-    assert findings.where_better(found) == "only in classification"
-    assert findings.where_better(found[found["task"] != "matching"]) == "in classification"
-    assert findings.where_better(found[found["task"] == "matching"]) == "in no task"
-    said = findings.standing(pooled_by(found, ["task"]))
-    assert said == "better in classification, and worse in matching"
 
 
 @pytest.mark.parametrize("label", ["Mine, large, {:,} entries", "Mine, large, size = {}"])
@@ -152,30 +122,41 @@ def test_a_heading_says_how_large_its_memory_is():
     assert tables.results(frame).parts[0].header[1].detail == "30 to 1,200 entries"
 
 
-def test_the_front_page_answers_for_each_encoder_alone():
-    def generic(name, task, low, high, n):
-        about = {"sp_vlm": name, "kind": "ma_papsp", "memory": "out_of_domain", "n": n}
-        return rows(f"{task}, {name}", "M", 0.2, low, high, task, detail=name, **about)
+def test_a_gain_knows_its_side_and_one_that_was_not_run_has_none(frame):
+    captioning, classification, matching = findings.per_task(frame, method="<Mine>")
+    sides = [(one.better, one.unclear, one.worse) for one in (captioning, classification, matching)]
+    assert sides == [(False, False, False), (True, False, False), (False, False, True)]
+    assert classification.gain == pytest.approx(100 - 100 * np.sqrt(0.8 * 0.95))
+    assert (matching.size, f"{matching}") == ("20%", minus("-20% (-30 to -10)"))
+    assert [one.better for one in findings.each(frame, ["case"])] == [True, True, False]
+    assert [one.unclear for one in findings.each(frame, ["no_such_setting"])] == [False]
 
-    first = [*generic("b", "captioning", 10, 30, n=9), *generic("b", "matching", 10, 30, n=9)]
-    assert index.by_encoder(to_frame(first)) == "Our main encoder, which the figure shows, is b."
-    assert index.exceptions(to_frame(first)) == ""
 
-    second = [*generic("c", "captioning", -30, -10, n=4), *generic("c", "matching", 1, 9, n=4)]
-    table = to_frame(first + second)
-    assert set(index.first_encoder(table)["sp_vlm"] + index.first_encoder(table)["detail"]) == {"b"}
-    assert index.exceptions(table) == " With a second encoder, c, it becomes worse in captioning."
-    assert index.by_encoder(table).endswith(
-        "on fewer items. With a generic memory, the method is then better in matching, and worse "
-        "in captioning. With the task's own data, it is not run in this build."
+def test_a_gain_never_pools_two_encoders():
+    frame = to_frame(
+        rows("a", "M", 0.2, 10, 30, sp_vlm="b") + rows("a", "M", 0.2, 1, 9, sp_vlm="c")
     )
+    assert findings.gain(frame).gain == pytest.approx(20)
+    assert findings.gain(frame, sp_vlm="c").gain == pytest.approx(5)
+
+
+def test_a_false_finding_gives_way_to_its_table():
+    assert findings.Finding("It wins.", [True])._repr_markdown_() == ("It wins.", {})
+    shown, about = findings.Finding("It wins.", [True, False], "The table")._repr_markdown_()
+    assert "It wins." not in shown
+    assert shown.endswith("The table")
+    assert "condition 2 of 2" in about[findings.FALSE_FINDING]
+
+
+def test_each_tasks_bar_is_its_pooled_area_as_a_share_of_the_rivals(frame):
+    panels = {axes.get_title(): axes for axes in figures.tasks_figure(frame).axes}
+    assert panels["Matching"].patches[0].get_width() == pytest.approx(120)
+    assert panels["Matching"].lines[0].get_xdata() == pytest.approx([110, 130])
+    assert panels["Classification"].patches[0].get_width() == pytest.approx(100 * np.sqrt(0.76))
 
 
 def test_the_readme_quotes_the_committed_results():
-    readme = " ".join((ROOT / "README.md").read_text(encoding="utf-8").split())
-    sizes = load_results(RESULTS, "table_c2")[0]
-    for text in (
-        index.findings(RESULTS, "notebooks/"),
-        memory_size.reach(sizes),
-    ):
-        assert re.sub(r"\s+", " ", text) in readme, f"README.md should say:\n{text}"
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    found = index.summary(RESULTS, "notebooks/")
+    assert found.holds
+    assert " ".join(found.text.split()) in " ".join(readme.split()), f"It should say:\n{found}"

@@ -33,7 +33,7 @@ def gain(value, low, high, dataset="coco", **more):
         (1, 9, 5, 0, "holds"),
         (1, 9, nan, 0, "holds"),
         (1, 9, 20, 0, "holds, but smaller than reported"),
-        (-9, 9, 20, 0, "smaller than reported"),
+        (-9, 9, 20, 0, "no clear gain, and less than reported"),
         (-9, 9, 3, 0, "too small to detect here"),
         (-1, 19, 15, 0, "unclear"),
         (-9, 9, nan, 0, "unclear"),
@@ -57,6 +57,36 @@ def test_each_data_set_counts_once_and_their_errors_add_in_squares():
         [50, 100 - 100 * high, 100 - 100 * low]
     )
     assert found["detectable"] == pytest.approx(100 - 100 * np.exp(-2.8016 * error), abs=0.01)
+
+
+def test_a_small_data_set_counts_for_its_share_of_500_items():
+    def pooled_with(items):
+        rows = [gain(0, -9, 9, "large", n=1443), gain(75, 0, 99, "small", n=items)]
+        return pooled(gains(to_frame(rows)))["gain"]
+
+    assert pooled_with(12) == pytest.approx(100 - 100 * 0.25 ** (12 / 512))
+    assert pooled_with(500) == pooled_with(9000) == pytest.approx(50)
+
+
+@pytest.mark.parametrize(
+    ("intervals", "decider", "verdict"),
+    [
+        ({"a": (4, -40, 30), "b": (-6, -12, 2), "c": (-2, -9, 4)}, "b", "unclear"),
+        ({"a": (-9, -40, 20), "b": (-6, -8, -4)}, "b", "the opposite"),
+        ({"a": (20, -9, 40), "b": (6, 4, 8)}, "a", "unclear"),
+        ({"a": (20, 8, 30), "b": (10, 9, 11)}, "b", "holds"),
+    ],
+)
+def test_a_claim_about_several_is_decided_by_the_lowest_gain_with_the_worst_verdict(
+    intervals, decider, verdict
+):
+    blank = dict.fromkeys(["text", "source", "page", "result"], "")
+    claim = claims.Claim(number=1, tasks=["captioning"], each="against", **blank)
+    table = to_frame(gain(*numbers, against=name) for name, numbers in intervals.items())
+    found, _ = claims.judge(claim, table)
+    assert (found.weakest, found.verdict) == (decider, verdict)
+    each = [numbers[0] for numbers in intervals.values()]
+    assert found.extremes == pytest.approx((min(each), max(each)))
 
 
 def test_the_papers_gain_comes_from_its_two_areas():

@@ -1,0 +1,33 @@
+from mapapsp_core import compare, scores
+from mapapsp_core.chapters import index, main_results, memory_size
+from mapapsp_core.study.results import load_results, select, to_frame
+from tests.support import RESULTS
+
+
+def test_resampling_classes_keeps_the_area_and_widens_its_interval():
+    by_image, by_class = (
+        compare(
+            {"PAPSP": scores.Papsp()}, datasets="pets", change=change, resamples=200
+        ).frame.iloc[0]
+        for change in (None, main_results.grouped_by_class)
+    )
+    assert by_class["value"] == by_image["value"]
+    assert by_class["ci_high"] - by_class["ci_low"] > by_image["ci_high"] - by_image["ci_low"]
+
+
+def test_the_findings_and_the_advice_pool_the_same_captioners():
+    def captioners(table, **wanted):
+        return set(select(table, task="captioning", **wanted)["p_vlm"])
+
+    advised = captioners(load_results(RESULTS, "beyond")[0], metric="gain_over_rival")
+    assert captioners(index.headline_rows(RESULTS), metric="gain") == advised
+    assert advised == captioners(load_results(RESULTS, "table_4")[0], metric="gain")
+
+
+def test_a_size_curve_is_extended_by_its_doublings_to_the_papers_memory():
+    ours = {"case": "a", "method": "M", "memory": "out_of_domain", "entries": 15_000_000 / 8}
+    rows = [ours | {"metric": "aurc", "value": 0.5}]
+    rows += [ours | {"metric": "aurc_per_doubling", "value": -0.125}]
+    rows += [{"case": "a", "method": "papsp", "metric": "aurc", "value": 0.25}]
+    found = memory_size.extended(to_frame(rows))
+    assert found[["Measured", "Extended", "PAPSP"]].to_numpy().tolist() == [[0.5, 0.125, 0.25]]
