@@ -86,9 +86,8 @@ def simulated_verdicts(
         for name, (n, rate, separation) in enumerate(sizes):
             losses, scores = _draw(n, rate, separation, rng)
             base, ours = bootstrap(scores, losses, resamples=_RESAMPLES, seed=name).values()
-            rows.append(
-                estimated({"dataset": name, "paper": gain}, "gain", percent_gain(ours, base))
-            )
+            about = {"dataset": name, "n": n, "paper": gain}
+            rows.append(estimated(about, "gain", percent_gain(ours, base)))
         one = pooled(pd.DataFrame(rows))
         yield claims.rule(one["low"], one["high"], one["detectable"], gain or np.nan)
 

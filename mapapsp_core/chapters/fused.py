@@ -176,7 +176,7 @@ def class_advice(table: pd.DataFrame) -> Finding:
     return Finding(
         f"For classes, take our `fused` score: with {shots.min():.0f} to {shots.max():.0f} "
         f"labelled images a class, it lets {found.size} fewer errors through than the softmax. "
-        "With none, take the softmax, `contrastive`.",
+        "With none, take the softmax alone, `contrastive`.",
         when=[found.better],
     )
 

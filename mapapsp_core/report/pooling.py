@@ -36,10 +36,10 @@ def gains(table: pd.DataFrame) -> pd.DataFrame:
 def pooled(rows: pd.DataFrame, comparisons: int = 1, reverse: bool = False) -> "pd.Series[float]":
     """The gain in the geometric mean of the areas, in which a data set counts once.
 
-    One with under 500 items counts for that share of one.
-    Data sets are taken as independent, and one data set's rows as moving together. `detectable`
-    is the smallest gain whose interval would exclude zero four times in five. The interval holds
-    at once for so many `comparisons`. `reverse` gives the rival's gain.
+    One with under 500 items counts for that share of one. Data sets are taken as independent, and
+    one data set's rows as moving together. `detectable` is the smallest gain whose interval would
+    exclude zero four times in five. The interval holds at once for so many `comparisons`.
+    `reverse` gives the rival's gain.
     """
     percents = np.column_stack([rows[name].to_numpy(float) for name in _POOLED])
     each = (-1 if reverse else 1) * np.log((1 - percents / 100).clip(_LEAST_RATIO))
@@ -49,16 +49,14 @@ def pooled(rows: pd.DataFrame, comparisons: int = 1, reverse: bool = False) -> "
     worse, better = np.hypot.reduce(weights * np.abs(ends - value), axis=1)
     if reverse:
         worse, better = better, worse
-    has_paper = ~np.isnan(paper)
+    share = weights[printed := ~np.isnan(paper)].sum()
     centre, stretch = weights @ value, _Z(0.025 / comparisons) / _Z(0.025)
     found = {
         "gain": centre,
         "low": centre + stretch * worse,
         "high": centre - stretch * better,
         "detectable": -(worse + better) / 2 * (stretch + _Z(_POWER) / _Z(0.975)),
-        "paper": np.average(paper[has_paper], weights=weights[has_paper])
-        if has_paper.any()
-        else np.nan,
+        "paper": weights[printed] @ paper[printed] / share if share else np.nan,
     }
     return pd.Series(
         {name: -100 * np.expm1(log) for name, log in found.items()} | {"datasets": len(logs)}

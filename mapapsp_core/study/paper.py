@@ -19,6 +19,7 @@ PAPER_MEMORY_SIZE = 15_000_000  # its generic memory
 _LABELS = ("method", "sp_vlm", "p_vlm", "memory", "setting", "metric")
 _OUR_METHODS = ("papsp", "contrastive", "proxy", "ma_papsp")
 _MAIN_ENCODERS = ("siglip_b16", "siglip_so400m")
+_FOR_ANY_ENCODER = ("table_b6", "table_b7")  # they need no more of the store than Table 2 does
 _AT_FULL_SCALE = "run `mapapsp features` and `mapapsp book` with `--profile paper`"
 
 
@@ -124,7 +125,7 @@ def _gap(work: Workspace, table: str, cell: Row, encoders: set[str | None]) -> d
         why = f"needs one of the paper's large models: {_AT_FULL_SCALE}"
     elif cell["sp_vlm"] in work.profile.encoders.keys() - {work.encoder.name}:
         why = f"needs the features of another encoder, {cell['sp_vlm']}"
-        if (work.store.root / cell["sp_vlm"]).is_dir():
+        if table in _FOR_ANY_ENCODER and (work.store.root / cell["sp_vlm"]).is_dir():
             why = (
                 "the store has the features of another encoder, but this page runs one at a time: "
                 f"give `-p encoder {cell['sp_vlm']}`"

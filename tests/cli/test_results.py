@@ -149,3 +149,15 @@ def test_a_partial_encoder_takes_no_printed_value_from_the_first(table):
     assert both[0] == alone[0]
     assert [row["paper_value"] for row in both] == [row["paper_value"] for row in alone]
     assert all(row["paper_value"] > 0 for row in both)
+
+
+@pytest.mark.parametrize(
+    ("notebook", "result"), [("augrc", "table_b6"), ("unknown_classes", "table_b7")]
+)
+def test_a_page_with_one_encoder_says_how_to_run_the_other(sample, tmp_path, notebook, result):
+    gaps = select(load_results(RESULTS, result)[0], dataset="ucf101", status="not_run")
+    (encoder,) = set(gaps["note"].str.extract(r"`-p encoder (\w+)`")[0])
+    profile = few_data_sets(sample, tmp_path, "pets")
+    names = run_cells(notebook, profile=profile, encoder=encoder, results=tmp_path, resamples=100)
+    ours = select(names["table"], dataset="ucf101", sp_vlm=encoder, kind="papsp")
+    assert ours.dropna(subset="paper_value")["value"].notna().tolist()[:1] == [True]
