@@ -34,7 +34,7 @@ def test_parameters_reach_the_results_and_the_prose(mini, mini_store, mapapsp, t
     assert set(table.query("status != 'not_run'")["memory"]) == {"none", "mixed"}
     results = (out / "html/main_results.html").read_text(encoding="utf-8")
     assert "K = 3" in results
-    assert "MA-PAPSP, mixed memory" in results
+    assert "MA-PAPSP, small mixed memory" in results
     assert "&lt;b&gt;Crepe&lt;/b&gt; $x$" in results
     assert "<b>Crepe" not in results
     assert "no predictions for" in (out / "html/worked_example.html").read_text(encoding="utf-8")
