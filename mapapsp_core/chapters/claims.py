@@ -86,9 +86,8 @@ def simulated_verdicts(
         for name, (n, rate, separation) in enumerate(sizes):
             losses, scores = _draw(n, rate, separation, rng)
             base, ours = bootstrap(scores, losses, resamples=_RESAMPLES, seed=name).values()
-            rows.append(
-                estimated({"dataset": name, "paper": gain}, "gain", percent_gain(ours, base))
-            )
+            about = {"dataset": name, "n": n, "paper": gain}
+            rows.append(estimated(about, "gain", percent_gain(ours, base)))
         one = pooled(pd.DataFrame(rows))
         yield claims.rule(one["low"], one["high"], one["detectable"], gain or np.nan)
 
@@ -100,7 +99,7 @@ def simulation_table(shares: pd.DataFrame) -> str:
         [TASKS[row["task"]], f"{row['true_gain']:g}%", *(f"{row[name]:.0%}" for name in _OUTCOMES)]
         for row in wide.to_dict("records")
     ]
-    return markdown(rows, ["Task", "True gain", "Holds", "Smaller than reported", "The opposite"])
+    return markdown(rows, ["Task", "True gain", "Holds", "Less than reported", "The opposite"])
 
 
 def _draw(
