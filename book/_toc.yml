@@ -36,6 +36,7 @@ parts:
   - caption: Beyond the paper
     chapters:
       - {file: own_score, title: Try your own score}
+      - {file: hallucination, title: False captions}
       - {file: fused, title: What to use instead}
       - {file: ratings, title: Against people}
       - {file: guarantee, title: A guaranteed threshold}

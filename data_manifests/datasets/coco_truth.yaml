@@ -1,6 +1,6 @@
 # Long captions: Li et al. 2023 (POPE), Huang et al. 2024 (OPERA) and Yue et al. 2024.
 # Nebula: Matsuda, Wada and Sugiura 2024. CHAIR's words: Rohrbach et al. 2018.
-title: COCO
+title: COCO, other captions
 task: captioning
 purpose: truth
 reader: coco_truth

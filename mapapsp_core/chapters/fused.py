@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -22,7 +23,7 @@ from mapapsp_core.selective.curves import risk_coverage
 from mapapsp_core.store.folder import consensus_entry, prototypes_entry
 from mapapsp_core.study.benchmarks import About, Benchmark, Informed, load_benchmark
 from mapapsp_core.study.comparison import Comparison
-from mapapsp_core.study.results import estimated, select, to_frame
+from mapapsp_core.study.results import estimated, load_results, select, to_frame
 from mapapsp_core.study.workspace import Workspace
 
 
@@ -145,23 +146,29 @@ def harms(rows: pd.DataFrame) -> str:
     return f"{found} The worst is {escape_markdown(next(worst))}." if worse else found
 
 
-def choices(table: pd.DataFrame) -> str:
+def choices(table: pd.DataFrame, truth: pd.DataFrame) -> str:
     """Markdown: which score to take in each case, and its gains."""
     rows = []
+    for group in ("Short captions", "Sentences"):
+        found = [gain(truth, m, method="Grounded", group=group) for m in ("gain", "gain_over_best")]
+        if found[0].better:
+            rows.append([f"{group} that may be false", "`grounded`", *map(pooled_cell, found)])
     for task, have, kind, plain in (
-        ("captioning", "Captions, and a memory in their style", "consensus", "papsp"),
-        ("captioning", "Captions, and such a memory without its text", "fused", "papsp"),
+        (
+            "captioning",
+            "Captions judged by wording, and a memory in their style",
+            "consensus",
+            "papsp",
+        ),
+        ("captioning", "The same, without the memory's text", "fused", "papsp"),
         ("classification", "Classes, and labelled images", "fused", "contrastive"),
         ("matching", "Choices whose false sentences read oddly", "fused", "contrastive"),
     ):
         found = [our_gain(table, kind, task, over) for over in ("plain", "rival")]
         if all(pd.notna(one.gain) for one in found):
             rows.append([have, f"`{kind if found[0].better else plain}`", *map(pooled_cell, found)])
-    rows += [
-        ["Other captions", "`papsp`", "", ""],
-        ["Other classes or choices", "`contrastive`", "", ""],
-    ]
-    return markdown(rows, ["You have", "Take", "Gain over no memory", "Over the best rival"])
+    rows.append(["Other classes or choices", "`contrastive`", "", ""])
+    return markdown(rows, ["You have", "Take", "Gain over the plain score", "Over the best rival"])
 
 
 def our_gain(table: pd.DataFrame, kind: str, task: str, over: str = "plain") -> Gain:
@@ -181,13 +188,19 @@ def class_advice(table: pd.DataFrame) -> Finding:
     )
 
 
-def caption_advice(table: pd.DataFrame) -> Finding:
-    """Which score to take for captions, from `beyond`."""
-    found, experts = our_gain(table, "consensus", "captioning"), gain(table, "gain_by_experts")
+def truth_results(results: Path) -> pd.DataFrame:
+    """The rows of `hallucination`, of which there are none if the store cannot run that chapter."""
+    is_there = (results / "hallucination.csv").exists()
+    return load_results(results, "hallucination")[0] if is_there else to_frame([])
+
+
+def caption_advice(truth: pd.DataFrame) -> Finding:
+    """Which score to take for captions, from `hallucination`."""
+    short, people = (gain(truth, method="Grounded", group=g) for g in ("Short captions", "Nebula"))
     return Finding(
-        f"For captions, our `consensus` lets {found.size} fewer through than PAPSP by caption "
-        "metrics, though no fewer by experts' ratings.",
-        when=[found.better, experts.gain <= 0],
+        f"For captions, take our `grounded`: it lets {short.size} fewer with a false object "
+        "through than PAPSP, though people's ratings show no gain.",
+        when=[short.better, people.unclear],
     )
 
 

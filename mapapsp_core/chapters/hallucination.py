@@ -23,7 +23,9 @@ from mapapsp_core.study.comparison import Comparison
 from mapapsp_core.study.results import to_frame
 from mapapsp_core.study.sentences import sentence_rows
 from mapapsp_core.study.settings import Settings
+from mapapsp_core.study.workspace import Workspace
 
+OURS = "Grounded"
 _LEAST_CONFIDENCE = 1e-3
 _COVERAGES = (80, 90)
 
@@ -111,15 +113,30 @@ def on_each_set(scores: Mapping[str, AnyScore], settings: Settings) -> Compariso
     return replace(result, cases=cases)
 
 
-def rows_of(results: Mapping[str, Comparison], ours: str) -> pd.DataFrame:
-    """Each comparison's rows under its `group`, with risks and the gain over the best rival."""
+def require_data(settings: Settings) -> None:
+    """The chapter is for the sample's data sets."""
+    if not {"coco", "coco_truth", "flickr8k"} <= Workspace(settings).profile.datasets.keys():
+        raise NotComputedError("the profile lacks `coco_truth`, which holds the long captions")
+    benchmark("coco_truth", settings=settings)
+
+
+def rows_of(results: Mapping[str, Comparison]) -> pd.DataFrame:
+    """Each comparison's rows under its `group`, with risks, and our gain over the rivals."""
     frames = []
     for group, result in results.items():
-        pooled = result.by_task.query("method != @ours and gain > 0").sort_values("gain")
-        best = pooled["method"].iloc[-1] if len(pooled) else next(iter(result.cases[0].rows))
-        over_best = result.against({ours: best}, called="gain_over_best")
-        frames += [f.assign(group=group) for f in (result.frame, over_best.frame, _risks(result))]
+        over_best = result.against({OURS: _best_rival(result)}, called="gain_over_best")
+        views = [result.frame, over_best.frame, _risks(result)]
+        if "Fused" in result.cases[0].rows:
+            views.append(result.against({OURS: "Fused"}, called="gain_over_fused").frame)
+        frames += [view.assign(group=group) for view in views]
     return pd.concat(frames, ignore_index=True)
+
+
+def _best_rival(result: Comparison) -> str:
+    """By its gain on these very items, which favours it. A ceiling or a form of ours is none."""
+    rows = result.frame.query("kind != 'detector' and not method.str.startswith(@OURS)")
+    found = pooled_by(gains(rows), ["method"]).query("gain > 0").sort_values("gain")
+    return str(found["method"].iloc[-1]) if len(found) else next(iter(result.cases[0].rows))
 
 
 def _risks(result: Comparison) -> pd.DataFrame:
@@ -142,11 +159,28 @@ def pooled_gains(table: pd.DataFrame, metric: str = "gain") -> pd.DataFrame:
     return pooled_by(rows, ["group", "method", "against"]).set_index(["group", "method"])
 
 
+def best_rivals_table(table: pd.DataFrame, groups: list[str]) -> str:
+    """Markdown: our gain over each group's best rival, and over the fused score."""
+    best, fused = (pooled_gains(table, f"gain_over_{name}") for name in ("best", "fused"))
+    rows = [
+        [
+            group,
+            escape_markdown(own.against),
+            pooled_cell(own),
+            pooled_cell(fused.loc[group].iloc[0]),
+        ]
+        for group in groups
+        for own in best.loc[group].itertuples()
+    ]
+    return markdown(rows, ["Grounded's gain", "Best rival", "Over it", "Over fused"])
+
+
 def gains_table(table: pd.DataFrame, groups: list[str]) -> str:
     """Markdown: each score's gain in each group."""
     found = pooled_gains(table[table["group"].isin(groups)])
-    cells = pd.Series([*map(pooled_cell, found.itertuples())], found.index).unstack(0, sort=False)
-    rows = cells.reindex(columns=groups).fillna("").rename(index=escape_markdown)
+    cells = pd.Series([*map(pooled_cell, found.itertuples())], found.index).unstack(0)
+    rows = cells.reindex(found.index.unique("method"), columns=groups).fillna("")
+    rows = rows.rename(index=escape_markdown)
     return markdown([[*map(str, row)] for row in rows.itertuples()], ["Gain over PAPSP", *groups])
 
 
@@ -159,7 +193,9 @@ def risks_table(table: pd.DataFrame, groups: list[str], names: list[str]) -> str
         for name in names:
             at = (f"{risks.loc[name, f'risk_at_{share}']:.1%}" for share in _COVERAGES[::-1])
             rows.append([group, name, f"{own.groupby('case')['error_rate'].max().mean():.1%}", *at])
-    return markdown(rows, ["False", "Score", "Of all", "Of the best 90%", "Of the best 80%"])
+    return markdown(
+        rows, ["Share that is false", "Score", "Of all", "Of the best 90%", "Of the best 80%"]
+    )
 
 
 def gains_figure(table: pd.DataFrame, groups: list[str]) -> Figure:
@@ -175,6 +211,6 @@ def gains_figure(table: pd.DataFrame, groups: list[str]) -> Figure:
         own = found[found["group"] == group]
         figures.points(axes, own, "method", style.looks(found), order=names, legend=False)
         style.name_rows(axes, ["" if number % 2 else name for name in names])
-        axes.set(xlabel="Gain over PAPSP (%)", xlim=(-75, 75))
+        axes.set(xlabel="Gain over PAPSP (%)", xlim=(-80, 80))
         axes.set_title(group, weight="bold")
     return figure

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from mapapsp_core.chapters.fused import caption_advice, class_advice
+from mapapsp_core.chapters.fused import caption_advice, class_advice, truth_results
 from mapapsp_core.chapters.gallery import load_gallery, photograph
 from mapapsp_core.chapters.main_results import CHECKS, headline
 from mapapsp_core.method.scores import MaPapsp
@@ -35,7 +35,7 @@ def summary(results: Path, pages: str = "") -> Finding:
     adds_captions, adds_classes, adds_matching = per_task(
         rows, "gain_over_contrastive", **IN_DOMAIN
     )
-    classes, captions = class_advice(beyond), caption_advice(beyond)
+    classes, captions = class_advice(beyond), caption_advice(truth_results(results))
     return Finding(
         f"- [**What holds.**]({pages}main_results.ipynb) With a generic memory, far smaller than "
         f"the paper's, MA-PAPSP lets {matching.size} fewer errors through than PAPSP in image-text "

@@ -76,4 +76,4 @@ def _references(file: Path, settings: Settings) -> Path | None:
 
 
 def _needs_memory(score: AnyScore) -> bool:
-    return isinstance(score, Score) and "memory" in score.settings
+    return isinstance(score, Score) and "memory" in score.settings and score.kind != "grounded"

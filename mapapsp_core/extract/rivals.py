@@ -55,7 +55,10 @@ def _detect(model: ModelSpec, zoo: Zoo, paths: list[Path]) -> Table:
 
 
 def _plan_likelihood(source: ReadDataset, name: str, model: ModelSpec) -> ModelPlan:
-    count, paths = source.spec.predictors[name].likelihood, {p.id: p.path for p in source.data.pictures}
+    count, paths = (
+        source.spec.predictors[name].likelihood,
+        {p.id: p.path for p in source.data.pictures},
+    )
     captions = dict(islice(source.captions_of(name).items(), count))
     answers = [Answer(paths[image], text) for image, text in captions.items()]
     keys = [digest([source.digests[answer.image], answer.text]) for answer in answers]

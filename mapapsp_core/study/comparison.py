@@ -111,7 +111,7 @@ class Comparison:
 
     @cached_property
     def by_task(self) -> pd.DataFrame:
-        """Each score's `gain` in each task, from `low` to `high`. Every data set counts once."""
+        """Each score's `gain` in each task, from `low` to `high`. Small data sets count less."""
         found = pooled_by(gains(self.frame), ["sp_vlm", "method", "against", "task"])
         return found.drop(columns=["detectable", "paper"]).astype({"datasets": int})
 

@@ -17,13 +17,13 @@ from tests.abstain.conftest import block
 from tests.miniature import write_image
 
 TRUE = (
-    "The image shows a red motorcycle that is parked inside a garage. The motorcycle has a black "
-    "seat and two large wheels, and it leans on its stand in the middle of the room. Behind the "
-    "motorcycle there are shelves that are full of boxes. A wooden bench stands next to the "
-    "motorcycle, against the wall of the garage. The red motorcycle looks clean and well kept, as "
-    "if it had just been polished and made ready for a long trip on the road."
+    "The image shows a close-up of a brown tabby cat that looks straight ahead. The cat has large "
+    "green eyes with dark pupils, and they are wide open and full of attention. Its fur is striped "
+    "in shades of brown and orange, and looks soft and well kept. Long white whiskers spread out "
+    "on both sides of a small pink nose. The cat seems calm and curious, as if it had just noticed "
+    "something of interest that is going on somewhere in front of it."
 )
-FALSE = "A brown dog is sleeping on the floor beside a large pizza."
+FALSE = "A man on a bicycle is riding past with a large pizza."
 
 
 def rows_of(*captions, image="photos/a.png"):
@@ -41,15 +41,15 @@ def test_a_false_last_sentence_lowers_the_default_score_and_is_named(siglip, mon
     monkeypatch.setattr("mapapsp_core.extract.models.encoders.load_encoder", lambda *_: siglip)
     assert siglip.truncated([TRUE]) == [True]
     assert len(f"{TRUE} {FALSE}".split()) >= 95
-    rows = rows_of(TRUE, f"{TRUE} {FALSE}", image="motorcycle_left.png")
+    rows = rows_of(TRUE, f"{TRUE} {FALSE}", image="chelsea.png")
     scorer = Scorer(device="cpu")
     true, false = scorer.score(rows, images=skimage.data_dir).to_dict("records")
     assert false["score"] < true["score"] - 0.5
     assert false["weakest_sentence"] == FALSE
     assert "pizza" in false["doubtful"].split(", ")
-    assert "motorcycle" not in false["doubtful"]
+    assert "cat" not in false["doubtful"].split(", ")
     why = scorer.explain(rows, 2, images=skimage.data_dir)
-    assert (why["things"][0]["text"], len(why["sentences"])) == ("pizza", 6)
+    assert (why["things"][-1]["text"], len(why["sentences"])) == ("cat", 6)
     assert len(why["neighbours"]) == 15
 
 
@@ -113,9 +113,9 @@ def test_the_walk_through_goes_from_long_captions_to_trimmed_ones(photos, mapaps
             assert result.exit_code == 0, result.output
 
     false = "A <b>zebra</b>, a lion, a tiger, a bear, a fox and an owl."
-    for number in range(60):
+    for number in range(200):
         write_image(photos / f"photos/{number}.png")
-    rows = [r for n in range(60) for r in rows_of(f"It is calm. {false}", image=f"photos/{n}.png")]
+    rows = [r for n in range(200) for r in rows_of(f"It is calm. {false}", image=f"photos/{n}.png")]
     for name in ("long.csv", "new.csv"):
         pd.DataFrame(rows).to_csv(name, index=False)
     run("--sentences")
@@ -123,7 +123,7 @@ def test_the_walk_through_goes_from_long_captions_to_trimmed_ones(photos, mapaps
     sentences.assign(loss=sentences["sentence"] - 1).to_csv("sentences.csv", index=False)
     run("trimmed.csv")
     saved = json.loads(Path("threshold.json").read_bytes())
-    assert (saved["rows"], saved["n"]) == (120, 60)
+    assert (saved["rows"], saved["n"]) == (400, 200)
     assert (pd.read_csv("trimmed.csv")["trimmed"] == "It is calm.").mean() > 0.8
     page = BeautifulSoup(Path("report.html").read_text("utf-8"), "html.parser")
     card = page.select_one(".card b")
