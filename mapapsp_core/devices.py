@@ -1,14 +1,19 @@
 """Choose where models and searches run. Works without torch, which leaves only the CPU."""
 
+import os
 import platform
+import sys
 from importlib.util import find_spec
 from pathlib import Path
+
+# What a GPU's driver puts in /dev: NVIDIA's, its Jetsons', WSL's and AMD's.
+_DRIVERS = ("nvidia*", "nvgpu*", "nvhost*", "dxg", "kfd")
 
 
 def resolve_device(name: str) -> str:
     """`auto` is CUDA if present, then Apple's MPS, then the CPU. An absent device is an error."""
-    if name == "cpu":
-        return name
+    if name == "cpu" or (name == "auto" and not _may_have_gpu()):
+        return "cpu"
     available = [*_accelerators(), "cpu"]
     if name == "auto":
         return available[0]
@@ -19,10 +24,17 @@ def resolve_device(name: str) -> str:
 
 def processor_name() -> str:
     """The CPU's model, where the system tells it."""
-    about = Path("/proc/cpuinfo")
-    lines = about.read_text().splitlines() if about.exists() else []
-    names = (line.split(":")[1].strip() for line in lines if line.startswith("model name"))
-    return next(names, platform.machine())
+    return _about_processor("model name") or platform.machine()
+
+
+def has_bfloat16() -> bool:
+    """Whether the CPU has instructions for it, where the system tells. Without, it is slow."""
+    return "avx512_bf16" in _about_processor("flags").split()
+
+
+def usable_cores() -> int:
+    """Those that this process may run on."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def saved_at_a_time(device: str) -> int:
@@ -33,6 +45,19 @@ def saved_at_a_time(device: str) -> int:
 def search_backend(device: str) -> str:
     """How a memory is searched on a device."""
     return "auto" if (found := resolve_device(device)) == "cpu" else f"torch:{found}"
+
+
+def _about_processor(field: str) -> str:
+    about = Path("/proc/cpuinfo")
+    lines = about.read_text().splitlines() if about.exists() else []
+    return next((line.split(":")[1].strip() for line in lines if line.startswith(field)), "")
+
+
+def _may_have_gpu() -> bool:
+    """On Linux, the want of a driver spares the seconds that importing torch takes."""
+    if "torch" in sys.modules or sys.platform != "linux":
+        return True
+    return any(any(Path("/dev").glob(pattern)) for pattern in _DRIVERS)
 
 
 def _accelerators() -> list[str]:

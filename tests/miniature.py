@@ -41,8 +41,22 @@ def write_image(path):
 class HashEncoder:
     """Each input's vector is drawn from a generator seeded with its content."""
 
+    loaders = 0
+
     def __init__(self):
         self.seen = []
+
+    def prepare_images(self, images):
+        return images
+
+    def prepare_texts(self, texts):
+        return texts, self.truncated(texts)
+
+    def embed_pixels(self, rows, half):
+        return self.embed_images(rows)
+
+    def embed_tokens(self, rows, half):
+        return self.embed_texts(rows)
 
     def embed_images(self, images):
         return self._embed([image.tobytes() for image in images])

@@ -1,8 +1,7 @@
 """Embed a user's images and texts through the cache, so that none is embedded twice."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from hashlib import sha256
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +16,9 @@ from mapapsp_core.data.images import (
     pixel_digest,
 )
 from mapapsp_core.extract.cache import OutputCache
+from mapapsp_core.extract.feeding import Feed
 from mapapsp_core.files import digest
+from mapapsp_core.method.vectors import Vectors, spans
 from mapapsp_core.store.manifests import EncoderSpec
 from mapapsp_core.store.tables import StoreError, Table
 
@@ -28,7 +29,10 @@ _SAVED_AT_ONCE = 32
 
 
 class Embedder:
-    """Keeps its vectors in `folder`. `encoder` is called only when one is missing."""
+    """Keeps its vectors in `folder`. `encoder` is called only when one is missing.
+
+    They are computed in float32 on every device, so a threshold applies as it was made.
+    """
 
     def __init__(self, spec: EncoderSpec, encoder: Callable[[], "Encoder"], folder: Path) -> None:
         self._encoder, self._folder = encoder, folder
@@ -40,47 +44,61 @@ class Embedder:
     def texts(self, texts: Sequence[str]) -> Table:
         """A row for each text, which says if it was `truncated`."""
         keys = [*map(digest, texts)]
-        self._fill(self._texts, dict(zip(keys, texts, strict=True)), self._embed_texts)
+        inputs = dict(zip(keys, texts, strict=True))
+        for some, vectors, cut in self._missing(self._texts, inputs, Feed.of_texts):
+            self._texts.save(some, Table(pd.DataFrame({"truncated": cut}), {"vector": vectors}, {}))
         return self._texts.gather(keys)
 
     def images(self, images: Mapping[int, ImageSource], problems: dict[int, str]) -> Table | None:
         """A row for each image that can be read, with its `digest`. `problems` gets the others."""
         keys, faults = {row: _key(image) for row, image in images.items()}, dict[str, str]()
         sources = {key: images[row] for row, key in keys.items()}
-        self._fill(self._images, sources, lambda some: self._embed_images(some, faults))
+        for some, vectors, notes in self._missing(self._images, sources, _image_feed):
+            noted = dict(zip(some, notes, strict=True))
+            faults |= {k: f"unreadable image: {n}" for k, n in noted.items() if type(n) is not str}
+            if digests := {key: note for key, note in noted.items() if key not in faults}:
+                rows = pd.DataFrame({"digest": [*digests.values()]})
+                self._images.save([*digests], Table(rows, {"vector": vectors}, {}))
         problems |= {row: faults[key] for row, key in keys.items() if key in faults}
         readable = [key for key in keys.values() if key not in faults]
         return self._images.gather(readable) if readable else None
 
-    def _fill(
-        self, cache: OutputCache, inputs: dict[str, Any], embed: Callable[[dict[str, Any]], None]
-    ) -> None:
+    def _missing(
+        self, cache: OutputCache, inputs: dict[str, Any], feed: Callable[["Encoder"], Feed]
+    ) -> Iterator[tuple[list[str], Vectors, list[Any]]]:
+        """Embed what `cache` lacks: the keys, vectors and notes of each batch."""
         try:
             missing = cache.missing(list(inputs))
         except StoreError as error:
             raise ValueError(
                 f"the vectors saved in {self._folder} are damaged: delete it"
             ) from error
-        keys = iter(tqdm(missing, disable=None, delay=2, leave=False))
-        while some := {key: inputs[key] for key in islice(keys, _SAVED_AT_ONCE)}:
-            embed(some)
+        if not missing:
+            return
+        batches = [missing[span] for span in spans(len(missing), _SAVED_AT_ONCE)]
+        found = feed(self._encoder()).run(([inputs[k] for k in b] for b in batches), len(missing))
+        with tqdm(total=len(missing), disable=None, delay=2, leave=False) as bar:
+            for keys, (vectors, notes) in zip(batches, found, strict=True):
+                yield keys, vectors, notes
+                bar.update(len(keys))
 
-    def _embed_texts(self, some: dict[str, str]) -> None:
-        encoder, texts = self._encoder(), [*some.values()]
-        rows = pd.DataFrame({"truncated": encoder.truncated(texts)})
-        self._texts.save([*some], Table(rows, {"vector": encoder.embed_texts(texts)}, {}))
 
-    def _embed_images(self, some: dict[str, ImageSource], faults: dict[str, str]) -> None:
-        opened = {}
-        for key, source in some.items():
+def _image_feed(encoder: "Encoder") -> Feed:
+    """Each note is the digest of the image's pixels, or the error of opening it."""
+
+    def prepare(sources: Sequence[ImageSource]) -> tuple[list[Any], list[Any]]:
+        rows, notes = [], list[str | Exception]()
+        for source in sources:
             try:
-                opened[key] = open_image(source)
+                image = open_image(source)
             except UnreadableImageError as error:
-                faults[key] = f"unreadable image: {error}"
-        if images := [*opened.values()]:
-            rows = pd.DataFrame({"digest": [*map(digest_of, images)]})
-            vectors = self._encoder().embed_images(images)
-            self._images.save([*opened], Table(rows, {"vector": vectors}, {}))
+                notes.append(error)
+            else:
+                rows.append(encoder.prepare_images([image])[0])
+                notes.append(digest_of(image))
+        return rows, notes
+
+    return Feed.of_images(encoder, prepare=prepare)
 
 
 def _key(image: ImageSource) -> str:

@@ -31,7 +31,7 @@ class OutputCache:
         for name in set(os.listdir(self.folder)) - self._seen:
             if name.endswith(".parquet") and ".part" not in name:
                 saved = read_table(self.folder / name, with_vectors=False)
-                self._file_of |= dict.fromkeys(saved.rows["key"], name)
+                self._file_of |= dict.fromkeys(saved.rows["key"].tolist(), name)
             self._seen.add(name)
         return [key for key in keys if key not in self._file_of]
 
@@ -42,7 +42,9 @@ class OutputCache:
     def save(self, keys: Sequence[str], outputs: Table) -> None:
         """Keep one batch's outputs."""
         batch = Table(outputs.rows.assign(key=keys), outputs.vectors, self.made_by)
-        write_table(self.folder / f"{digest(keys)}.parquet", batch, self.bits)
+        write_table(self.folder / (name := f"{digest(keys)}.parquet"), batch, self.bits)
+        self._file_of |= dict.fromkeys(keys, name)
+        self._seen.add(name)
 
     def gather(self, keys: Sequence[str]) -> Table:
         """The saved rows and vectors for `keys`, in that order."""
@@ -50,7 +52,7 @@ class OutputCache:
         files = sorted({self._file_of[key] for key in keys})
         batches = [read_table(self.folder / name) for name in files]
         rows = pd.concat([batch.rows for batch in batches], ignore_index=True)
-        position = {key: index for index, key in enumerate(rows["key"])}
+        position = {key: index for index, key in enumerate(rows["key"].tolist())}
         order = [position[key] for key in keys]
         vectors = {
             name: np.concatenate([batch.vectors[name] for batch in batches])[order]

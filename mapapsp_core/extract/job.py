@@ -1,20 +1,22 @@
 """Fill a store. A job can be killed at any point, and several copies can run together."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import tee
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 import pandas as pd
-from filelock import Timeout
+from filelock import BaseFileLock, Timeout
 from tqdm.auto import tqdm
 
-from mapapsp_core.data.images import open_image
 from mapapsp_core.extract.cache import OutputCache
 from mapapsp_core.extract.cluster import Cluster
+from mapapsp_core.extract.feeding import Feed
 from mapapsp_core.extract.models.zoo import Zoo
 from mapapsp_core.extract.plans import Plan
 from mapapsp_core.extract.runs import ModelPlan
@@ -34,6 +36,21 @@ _BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed} gone, {remaining} left"
 
 P = TypeVar("P", bound=Plan)
 Batch = tuple[list[str], int]  # content keys, and the cost of those still missing
+Advance = Callable[[int], Any]  # is told the cost of each batch that is finished
+
+
+@dataclass(frozen=True)
+class _Claim:
+    """A batch that this process has locked, until it calls `finish`."""
+
+    keys: list[str]
+    cost: int
+    lock: BaseFileLock
+    advance: Advance
+
+    def finish(self) -> None:
+        self.lock.release()
+        self.advance(self.cost)
 
 
 @dataclass
@@ -55,8 +72,8 @@ class _Job(ABC, Generic[P]):
             for group, batches in zip(groups, work, strict=True):
                 bar.set_description_str(group[0].entry.name)
                 fill = self._fill_on_cluster if self.cluster else self._fill
-                for cost in fill(group, batches):
-                    bar.update(cost)
+                if batches:
+                    fill(group, batches, bar.update)
                 for plan in group:
                     self._write(plan, wait=False)
         for plan in (plan for group in groups for plan in group):
@@ -75,7 +92,8 @@ class _Job(ABC, Generic[P]):
         """Everything but its input that an output depends on."""
 
     @abstractmethod
-    def _compute(self, group: list[P], plan: P, inputs: list[Any]) -> Table: ...
+    def _complete(self, group: list[P], claims: Iterable[_Claim], count: int) -> None:
+        """Save what each claim lacks, and finish it. They have at most `count` keys."""
 
     @abstractmethod
     def _assemble(self, plan: P, outputs: dict[str, Table]) -> Table: ...
@@ -83,45 +101,45 @@ class _Job(ABC, Generic[P]):
     def _cost(self, plan: P) -> int:
         return 1
 
-    def _fill(self, group: list[P], batches: list[Batch]) -> Iterator[int]:
-        """Take the free batches, then wait for other processes'. Yields costs as batches finish."""
-        open_batches: list[Batch] = []
-        for batch in batches:
-            open_batches.append(batch)
-            for keys, cost in list(open_batches):
-                if self._fill_batch(group, keys, wait=False):
-                    open_batches.remove((keys, cost))
-                    yield cost
-        for keys, cost in open_batches:
-            self._fill_batch(group, keys, wait=True)
-            yield cost
+    def _fill(self, group: list[P], batches: list[Batch], advance: Advance) -> None:
+        """Take the free batches, then wait for other processes'."""
+        others: list[Batch] = []
 
-    def _fill_on_cluster(self, group: list[P], batches: list[Batch]) -> Iterator[int]:
+        def claim(batch: Batch, wait: bool) -> _Claim | None:
+            lock = self._cache(group[0]).lock(batch[0])
+            try:
+                lock.acquire(blocking=wait)
+            except Timeout:
+                others.append(batch)
+                return None
+            held.callback(lock.release)
+            return _Claim(*batch, lock, advance)
+
+        def free() -> Iterator[_Claim]:
+            for batch in batches:
+                tried, others[:] = [*others, batch], []
+                yield from filter(None, (claim(one, wait=False) for one in tried))
+
+        with ExitStack() as held:
+            self._complete(group, free(), sum(len(keys) for keys, _ in batches))
+            for batch in others:  # one at a time, or two processes could wait for each other
+                self._complete(group, filter(None, [claim(batch, wait=True)]), len(batch[0]))
+
+    def _fill_on_cluster(self, group: list[P], batches: list[Batch], advance: Advance) -> None:
         """The workers save into this store's cache, exactly as other local processes would."""
 
         def fill_one(number: int) -> int:
             before = self.computed
-            self._fill_batch(group, batches[number][0], wait=True)
+            self._fill(group, [batches[number]], lambda _: None)
             return self.computed - before
 
-        if self.cluster and batches:
-            for number, computed in self.cluster.map(fill_one, len(batches)):
-                self.computed += computed
-                yield batches[number][1]
+        for number, computed in self.cluster.map(fill_one, len(batches)) if self.cluster else ():
+            self.computed += computed
+            advance(batches[number][1])
 
-    def _fill_batch(self, group: list[P], keys: list[str], wait: bool) -> bool:
-        """False if another process has the batch and `wait` is off."""
-        try:
-            lock = self._cache(group[0]).lock(keys).acquire(blocking=wait)
-        except Timeout:
-            return False
-        with lock:
-            for plan in group:
-                if todo := self._cache(plan).missing(keys):
-                    inputs = [plan.inputs[key] for key in todo]
-                    self._cache(plan).save(todo, self._compute(group, plan, inputs))
-                    self.computed += len(todo)
-        return True
+    def _save(self, plan: P, keys: list[str], outputs: Table) -> None:
+        self._cache(plan).save(keys, outputs)
+        self.computed += len(keys)
 
     def _provenance(self, plan: P) -> dict[str, Any]:
         table = {"name": plan.entry.name, "settings": plan.entry.settings, "data": plan.fingerprint}
@@ -168,6 +186,7 @@ class FeatureJob(_Job[Plan]):
     load: Callable[[bool], "Encoder"]
     int8_text: bool = False
     int8_all: bool = field(default=False, kw_only=True)  # images too, and every kind of text
+    half: bool = field(default=True, kw_only=True)  # 16 bits, where the hardware is faster so
     weights: str | None = None  # a digest of a fine-tuned encoder's training
     _encoders: dict[bool, "Encoder"] = field(default_factory=dict, init=False)
 
@@ -199,16 +218,27 @@ class FeatureJob(_Job[Plan]):
         made_by = {"encoder": identity, "preprocessing": PREPROCESSING, "mode": self._mode(plan)}
         return made_by | ({"weights": self.weights} if self.weights else {})
 
-    def _compute(self, group: list[Plan], plan: Plan, inputs: list[Any]) -> Table:
+    def _complete(self, group: list[Plan], claims: Iterable[_Claim], count: int) -> None:
+        plan = group[0]
+        ahead, behind = tee(self._unfinished(plan, claims))
+        inputs = ([plan.inputs[key] for key in claim.keys] for claim in ahead)
+        for (vectors, cut), claim in zip(self._feed(plan).run(inputs, count), behind, strict=True):
+            rows = pd.DataFrame({"truncated": cut})
+            self._save(plan, claim.keys, Table(rows, {"vector": vectors}, {}))
+            claim.finish()
+
+    def _unfinished(self, plan: Plan, claims: Iterable[_Claim]) -> Iterator[_Claim]:
+        for claim in claims:
+            if keys := self._cache(plan).missing(claim.keys):
+                yield replace(claim, keys=keys)
+            else:
+                claim.finish()
+
+    def _feed(self, plan: Plan) -> Feed:
         if (int8 := self._mode(plan).startswith("int8")) not in self._encoders:
             self._encoders[int8] = self.load(int8)
-        encoder = self._encoders[int8]
-        if plan.entry.kind == "images":
-            vectors = encoder.embed_images([*map(open_image, inputs)])
-            truncated = [False] * len(inputs)
-        else:
-            vectors, truncated = encoder.embed_texts(inputs), encoder.truncated(inputs)
-        return Table(pd.DataFrame({"truncated": truncated}), {"vector": vectors}, {})
+        kind = Feed.of_images if plan.entry.kind == "images" else Feed.of_texts
+        return kind(self._encoders[int8], self.half)
 
     def _assemble(self, plan: Plan, outputs: dict[str, Table]) -> Table:
         rows = plan.rows.join(plan.measure()) if plan.measure else plan.rows
@@ -239,9 +269,13 @@ class ModelJob(_Job[ModelPlan]):
     def _made_by(self, plan: ModelPlan) -> dict[str, Any]:
         return {"kind": plan.entry.kind, "settings": plan.entry.settings}
 
-    def _compute(self, group: list[ModelPlan], plan: ModelPlan, inputs: list[Any]) -> Table:
-        self.zoo.keep_only(group[0].models)
-        return plan.compute(self.zoo, inputs)
+    def _complete(self, group: list[ModelPlan], claims: Iterable[_Claim], count: int) -> None:
+        for claim in claims:
+            for plan in group:
+                if keys := self._cache(plan).missing(claim.keys):
+                    self.zoo.keep_only(group[0].models)
+                    self._save(plan, keys, plan.compute(self.zoo, [plan.inputs[k] for k in keys]))
+            claim.finish()
 
     def _assemble(self, plan: ModelPlan, outputs: dict[str, Table]) -> Table:
         return Table(plan.rows.join(plan.finish(outputs["output"])), {}, {})

@@ -1,115 +1,173 @@
-"""One interface to the image-text encoders of transformers and open_clip."""
+"""One interface to SigLIP, and to the image-text encoders of transformers and open_clip."""
 
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from PIL import Image
 
-from mapapsp_core.devices import resolve_device
+from mapapsp_core.devices import has_bfloat16, resolve_device, usable_cores
 from mapapsp_core.extract.models import cpu
+from mapapsp_core.extract.models.checkpoint import RESAMPLING, Checkpoint, find_siglip
 from mapapsp_core.extract.models.pretrained import Batcher
+from mapapsp_core.extract.models.tokens import Tokenizer, Tokens, siglip_tokenizer
+from mapapsp_core.extract.models.towers import TextTower, Tower, VisionTower
+from mapapsp_core.method.vectors import Vectors
 from mapapsp_core.store.manifests import EncoderSpec
 
-T = TypeVar("T")
+Rows = Sequence[NDArray[Any]] | NDArray[Any]  # prepared inputs, all of one shape
 
 # Small batches stay in a CPU's cache; an accelerator wants large ones.
 _CPU_BATCH, _ACCELERATOR_BATCH = 8, 256
 
 
 class Encoder(ABC):
-    """Maps images and texts to unit vectors in one space (the paper's SP-VLM)."""
+    """Maps images and texts to unit vectors in one space (the paper's SP-VLM).
 
-    model: Any
-    context_length: int
+    It computes in float32, unless `half` allows 16 bits on hardware that is faster with them.
+    The `prepare` methods leave the device alone, so other processes can run them ahead.
+    """
+
+    model: Any  # only a `LibraryEncoder` has one
 
     def __init__(self, spec: EncoderSpec, device: str) -> None:
         self.spec = spec
         self.device = torch.device(resolve_device(device))
-        self.batcher = Batcher(_CPU_BATCH if self.device.type == "cpu" else _ACCELERATOR_BATCH)
+        on_cpu = self.device.type == "cpu"
+        self.batcher = Batcher(_CPU_BATCH if on_cpu else _ACCELERATOR_BATCH)
+        self.loaders = torch.get_num_threads() if on_cpu else usable_cores()  # that may feed it
 
-    def embed_images(self, images: Sequence[Image.Image]) -> NDArray[np.float32]:
+    def embed_images(self, images: Sequence[Image.Image], half: bool = False) -> Vectors:
         """Shape (n, d), using the checkpoint's own transform."""
-        return self._in_batches(self.image_features, images)
+        return self.embed_pixels(self.prepare_images(_not_empty(images)), half)
 
-    def embed_texts(self, texts: Sequence[str]) -> NDArray[np.float32]:
+    def embed_texts(self, texts: Sequence[str], half: bool = False) -> Vectors:
         """Shape (n, d). Texts are padded or cut to the length that the checkpoint trained with."""
-        return self._in_batches(self.text_features, texts)
+        return self.embed_tokens(self.prepare_texts(_not_empty(texts))[0], half)
 
-    @abstractmethod
     def truncated(self, texts: Sequence[str]) -> list[bool]:
         """Whether each text is too long for the model to read whole."""
+        return self.prepare_texts(texts)[1]
+
+    def embed_pixels(self, rows: Rows, half: bool = False) -> Vectors:
+        """`embed_images`, from what `prepare_images` gave."""
+        return self._in_batches(partial(self.image_features, half=half), rows)
+
+    def embed_tokens(self, rows: Rows, half: bool = False) -> Vectors:
+        """`embed_texts`, from the ids that `prepare_texts` gave."""
+        return self._in_batches(partial(self.text_features, half=half), rows)
+
+    def on_device(self, rows: Rows) -> torch.Tensor:
+        """Prepared inputs as one batch."""
+        return torch.from_numpy(np.asarray(rows)).to(self.device)
 
     @abstractmethod
-    def image_features(self, images: Sequence[Image.Image]) -> torch.Tensor:
-        """One batch's vectors, not scaled, and with gradients if torch is recording."""
+    def prepare_images(self, images: Sequence[Image.Image]) -> NDArray[Any]:
+        """What the model reads of each image."""
 
     @abstractmethod
-    def text_features(self, texts: Sequence[str]) -> torch.Tensor:
+    def prepare_texts(self, texts: Sequence[str]) -> Tokens:
+        """Each text's token ids, and whether it was cut."""
+
+    @abstractmethod
+    def image_features(self, pixels: torch.Tensor, half: bool) -> torch.Tensor:
+        """One batch's vectors, not scaled."""
+
+    @abstractmethod
+    def text_features(self, ids: torch.Tensor, half: bool) -> torch.Tensor:
         """The same for texts."""
 
-    def _in_batches(
-        self, features: Callable[[Sequence[T]], torch.Tensor], inputs: Sequence[T]
-    ) -> NDArray[np.float32]:
-        if not inputs:
-            raise ValueError("there is nothing to embed: the input is empty")
-        with torch.autocast("cuda", enabled=self.device.type == "cuda"):
-            batches = self.batcher.map(lambda batch: features(batch).float(), inputs)
-        vectors = torch.nn.functional.normalize(torch.cat(batches), dim=1)
-        if not vectors.isfinite().all():
+    def _in_batches(self, features: Callable[[torch.Tensor], torch.Tensor], rows: Any) -> Vectors:
+        batches = self.batcher.map(lambda batch: features(self.on_device(batch)).float(), rows)
+        vectors: Vectors = torch.nn.functional.normalize(torch.cat(batches), dim=1).cpu().numpy()
+        if not np.isfinite(vectors).all():
             raise ValueError(f"{self.spec.model} gave NaN or infinite values on {self.device}")
-        return vectors.cpu().numpy()
+        return vectors
 
 
-class TransformersEncoder(Encoder):
-    """A CLIP or SigLIP checkpoint in transformers' format."""
+class SiglipEncoder(Encoder):
+    """A SigLIP checkpoint in transformers' format. Each tower is read when it is first used."""
 
-    def __init__(self, spec: EncoderSpec, device: str, int8: bool, trainable: bool) -> None:
+    def __init__(self, spec: EncoderSpec, device: str, checkpoint: Checkpoint, int8: bool) -> None:
+        super().__init__(spec, device)
+        if int8 and not cpu.runs_onednn(self.device):
+            raise ValueError("int8 needs an x86 CPU as the device")
+        self.transform = checkpoint.transform
+        length = checkpoint.towers["text"]["max_position_embeddings"]
+        self.tokenizer, place = siglip_tokenizer(spec, length), self.device
+        self.half_type = torch.float32 if int8 else _half_type(place)
+        self._tower = cache(lambda kind, dtype: kind(checkpoint, place, dtype, int8))
+
+    def prepare_images(self, images: Sequence[Image.Image]) -> NDArray[np.uint8]:
+        return np.stack([*map(self._resized, images)])
+
+    def prepare_texts(self, texts: Sequence[str]) -> Tokens:
+        return self.tokenizer(texts)
+
+    def image_features(self, pixels: torch.Tensor, half: bool) -> torch.Tensor:
+        return self._run(VisionTower, pixels, half)
+
+    def text_features(self, ids: torch.Tensor, half: bool) -> torch.Tensor:
+        return self._run(TextTower, ids, half)
+
+    def _run(self, kind: type[Tower], inputs: torch.Tensor, half: bool) -> torch.Tensor:
+        return _pooled(self._tower(kind, self.half_type if half else torch.float32)(inputs))
+
+    def _resized(self, image: Image.Image) -> NDArray[np.uint8]:
+        """As transformers resizes, to the byte. It stays in bytes, which are quick to pass on."""
+        pixels = torch.from_numpy(np.array(image if image.mode == "RGB" else image.convert("RGB")))
+        size = [self.transform["size"][side] for side in ("height", "width")]
+        mode, batch = RESAMPLING[self.transform["resample"]], pixels[None].permute(0, 3, 1, 2)
+        resized = torch.nn.functional.interpolate(batch, size, mode=mode, antialias=True)
+        return np.asarray(resized[0].permute(1, 2, 0).numpy())
+
+
+class LibraryEncoder(Encoder):
+    """Runs another library's `model`, which can be trained. `half` is a GPU's mixed precision."""
+
+    def _mixed(self, half: bool) -> torch.autocast:
+        return torch.autocast("cuda", enabled=half and self.device.type == "cuda")
+
+
+class TransformersEncoder(LibraryEncoder):
+    """A CLIP or SigLIP checkpoint, run by transformers."""
+
+    def __init__(self, spec: EncoderSpec, device: str) -> None:
         from transformers import AutoModel, AutoProcessor
 
         super().__init__(spec, device)
+        # SigLIP's published config holds unused token ids that transformers warns about.
+        logging.getLogger("transformers.configuration_utils").setLevel(logging.ERROR)
         source = {"revision": spec.revision, "trust_remote_code": False}
         model = AutoModel.from_pretrained(
             spec.model, use_safetensors=True, dtype=torch.float32, **source
         )
         self.model = model.eval().to(self.device)
-        self.processor = AutoProcessor.from_pretrained(spec.model, **source)
-        self.context_length = model.config.text_config.max_position_embeddings
-        if cpu.suits(model, self.device) and not trainable:
-            cpu.speed_up(model, int8)
-        elif int8:
-            raise ValueError("int8 needs a SigLIP checkpoint and an x86 CPU as the device")
+        self.transform = AutoProcessor.from_pretrained(spec.model, **source).image_processor
+        length = model.config.text_config.max_position_embeddings
+        self.tokenizer = Tokenizer(spec, length, model.config.model_type.startswith("siglip"))
 
-    def truncated(self, texts: Sequence[str]) -> list[bool]:
-        tokens = self.processor.tokenizer(self._as_trained(texts), verbose=False)["input_ids"]
-        return [len(ids) > self.context_length for ids in tokens]
+    def prepare_images(self, images: Sequence[Image.Image]) -> NDArray[np.float32]:
+        return np.asarray(self.transform(list(images), return_tensors="pt")["pixel_values"].numpy())
 
-    def image_features(self, images: Sequence[Image.Image]) -> torch.Tensor:
-        inputs = self.processor.image_processor(list(images), return_tensors="pt")
-        return _pooled(self.model.get_image_features(**inputs.to(self.device)))
+    def prepare_texts(self, texts: Sequence[str]) -> Tokens:
+        return self.tokenizer(texts)
 
-    def text_features(self, texts: Sequence[str]) -> torch.Tensor:
-        # SigLIP pools the last position and trained without a mask, so it needs its padding.
-        ids = self.processor.tokenizer(
-            self._as_trained(texts),
-            padding="max_length",
-            max_length=self.context_length,
-            truncation=True,
-            return_tensors="pt",
-        )["input_ids"]
-        return _pooled(self.model.get_text_features(input_ids=ids.to(self.device)))
+    def image_features(self, pixels: torch.Tensor, half: bool) -> torch.Tensor:
+        with self._mixed(half):
+            return _pooled(self.model.get_image_features(pixel_values=pixels))
 
-    def _as_trained(self, texts: Sequence[str]) -> list[str]:
-        """Every SigLIP was trained on lower case, and SigLIP 2's tokenizer keeps capitals."""
-        is_siglip = self.model.config.model_type.startswith("siglip")
-        return [text.lower() if is_siglip else text for text in texts]
+    def text_features(self, ids: torch.Tensor, half: bool) -> torch.Tensor:
+        with self._mixed(half):
+            return _pooled(self.model.get_text_features(input_ids=ids))
 
 
-class OpenClipEncoder(Encoder):
+class OpenClipEncoder(LibraryEncoder):
     """A checkpoint in open_clip's format: a name and tag, `hf-hub:REPO` or `local-dir:FOLDER`."""
 
     def __init__(self, spec: EncoderSpec, device: str) -> None:
@@ -122,34 +180,48 @@ class OpenClipEncoder(Encoder):
         )
         self.model = model.eval()
         self.tokenizer = open_clip.get_tokenizer(spec.model)
-        self.context_length = self.tokenizer.context_length
 
-    def truncated(self, texts: Sequence[str]) -> list[bool]:
+    def prepare_images(self, images: Sequence[Image.Image]) -> NDArray[np.float32]:
+        return np.stack([self.transform(image).numpy() for image in images])
+
+    def prepare_texts(self, texts: Sequence[str]) -> Tokens:
         # With one more position, a text that fitted gains only padding, as the empty text does.
-        longer = self.tokenizer(["", *texts], context_length=self.context_length + 1)
+        longer = self.tokenizer(["", *texts], context_length=self.tokenizer.context_length + 1)
         usual = self.tokenizer(list(texts))
         changed = (longer[1:, :-1] != usual).any(dim=1) | (longer[1:, -1] != longer[0, -1])
-        return list(changed.tolist())
+        return usual.numpy(), changed.tolist()
 
-    def image_features(self, images: Sequence[Image.Image]) -> torch.Tensor:
-        pixels = torch.stack([self.transform(image) for image in images])
-        return _pooled(self.model.encode_image(pixels.to(self.device)))
+    def image_features(self, pixels: torch.Tensor, half: bool) -> torch.Tensor:
+        with self._mixed(half):
+            return _pooled(self.model.encode_image(pixels))
 
-    def text_features(self, texts: Sequence[str]) -> torch.Tensor:
-        return _pooled(self.model.encode_text(self.tokenizer(list(texts)).to(self.device)))
+    def text_features(self, ids: torch.Tensor, half: bool) -> torch.Tensor:
+        with self._mixed(half):
+            return _pooled(self.model.encode_text(ids))
 
 
 def load_encoder(
     spec: EncoderSpec, device: str = "auto", int8: bool = False, trainable: bool = False
 ) -> Encoder:
     """Load `spec`'s checkpoint. `int8` trades a little accuracy for speed on x86 CPUs."""
-    if spec.library == "transformers":
-        # SigLIP's published config holds unused token ids that transformers warns about.
-        logging.getLogger("transformers.configuration_utils").setLevel(logging.ERROR)
-        return TransformersEncoder(spec, device, int8, trainable)
+    in_transformers = spec.library == "transformers"
+    if in_transformers and not trainable and (checkpoint := find_siglip(spec)):
+        return SiglipEncoder(spec, device, checkpoint, int8)
     if int8:
         raise ValueError("int8 needs a SigLIP checkpoint in transformers' format")
-    return OpenClipEncoder(spec, device)
+    return (TransformersEncoder if in_transformers else OpenClipEncoder)(spec, device)
+
+
+def _half_type(device: torch.device) -> torch.dtype:
+    if device.type == "cuda":
+        return torch.float16
+    return torch.bfloat16 if device.type == "cpu" and has_bfloat16() else torch.float32
+
+
+def _not_empty(inputs: Sequence[Any]) -> Sequence[Any]:
+    if not len(inputs):
+        raise ValueError("there is nothing to embed: the input is empty")
+    return inputs
 
 
 def _pooled(output: Any) -> torch.Tensor:

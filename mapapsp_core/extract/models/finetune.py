@@ -48,11 +48,13 @@ def train(encoder: Encoder, pairs: Sequence[tuple[Path, list[str]]], recipe: Rec
             *((pairs[r][0], str(rng.choice(pairs[r][1]))) for r in rows), strict=True
         )
         same = torch.tensor([[a == b for a in texts] for b in texts], device=encoder.device).float()
-        try:
+        pixels = encoder.prepare_images([*map(open_image, paths)])
+        ids, _ = encoder.prepare_texts(texts)
+        try:  # `half` keeps this type, which needs no scaling of the gradients
             with torch.autocast("cuda", torch.bfloat16, enabled=encoder.device.type == "cuda"):
                 vectors = (
-                    encoder.image_features([*map(open_image, paths)]),
-                    encoder.text_features(texts),
+                    encoder.image_features(encoder.on_device(pixels), half=True),
+                    encoder.text_features(encoder.on_device(ids), half=True),
                 )
             loss = contrastive_loss(*vectors, same)
             loss.backward()  # type: ignore[no-untyped-call]

@@ -1,4 +1,4 @@
-"""Layers for a faster SigLIP on x86 CPUs, for long lists of inputs.
+"""A layer for a faster SigLIP on x86 CPUs, for long lists of inputs.
 
 Plain int8 ruins SigLIP, because a few channels are far larger than the rest. Rotating inputs and
 weights by one orthogonal matrix leaves their product unchanged and spreads those channels out.
@@ -18,15 +18,15 @@ _INPUT_LEVELS, _INPUT_ZERO = 127, 128
 class RotatedInt8Linear(nn.Module):
     """A linear layer in int8, scaled per token so that a text's vector ignores its batch."""
 
-    def __init__(self, linear: nn.Linear) -> None:
+    def __init__(self, weight: torch.Tensor, bias: torch.Tensor, gelu: bool) -> None:
         super().__init__()
         # A block that did not divide the channels would mix one token with the next.
-        block = math.gcd(linear.in_features, _LARGEST_BLOCK)
+        block = math.gcd(weight.shape[1], _LARGEST_BLOCK)
         self.rotation = torch.tensor(hadamard(block), dtype=torch.float32) / math.sqrt(block)
-        weight, scale = self._rotate_and_scale(linear.weight.detach(), _WEIGHT_LEVELS)
+        weight, scale = self._rotate_and_scale(weight, _WEIGHT_LEVELS)
         self.packed = torch.ops.onednn.qlinear_prepack(weight.round().to(torch.int8), None)
         self.scale, self.zero = scale.flatten(), torch.zeros(len(weight), dtype=torch.long)
-        self.bias = linear.bias.detach()
+        self.bias, self.gelu = bias.clone(), gelu
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         tokens, scale = self._rotate_and_scale(inputs, _INPUT_LEVELS)
@@ -35,7 +35,8 @@ class RotatedInt8Linear(nn.Module):
             codes, 1.0, _INPUT_ZERO, self.packed, self.scale, self.zero,
             None, 1.0, 0, torch.float32, "none", [], "",
         )  # fmt: skip
-        return torch.addcmul(self.bias, product, scale, out=product).view(*inputs.shape[:-1], -1)
+        found = torch.addcmul(self.bias, product, scale, out=product).view(*inputs.shape[:-1], -1)
+        return _tanh_gelu(found) if self.gelu else found
 
     def _rotate_and_scale(self, rows: torch.Tensor, top: int) -> tuple[torch.Tensor, torch.Tensor]:
         rotated = (rows.reshape(-1, len(self.rotation)) @ self.rotation).view(-1, rows.shape[-1])
@@ -44,14 +45,8 @@ class RotatedInt8Linear(nn.Module):
         return rotated.div_(scale), scale
 
 
-class TanhGelu(nn.Module):
+def _tanh_gelu(x: torch.Tensor) -> torch.Tensor:
     """GELU's tanh form written with a sigmoid, which torch computes faster on a CPU."""
-
-    def forward(self, x: torch.Tensor) -> torch.Tensor:
-        slope = 2 * math.sqrt(2 / math.pi)
-        return (
-            torch.addcmul(x.new_tensor(slope), x, x, value=0.044715 * slope)
-            .mul_(x)
-            .sigmoid_()
-            .mul_(x)
-        )
+    slope = 2 * math.sqrt(2 / math.pi)
+    inner = torch.addcmul(x.new_tensor(slope), x, x, value=0.044715 * slope)
+    return inner.mul_(x).sigmoid_().mul_(x)

@@ -1,0 +1,91 @@
+"""From texts to the token ids that a CLIP or SigLIP checkpoint trained with."""
+
+import logging
+import string
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mapapsp_core.extract.models.checkpoint import file_of, settings_in
+from mapapsp_core.store.manifests import EncoderSpec
+
+Tokens = tuple[NDArray[np.int64], list[bool]]  # (n, length) ids, and whether each text was cut
+
+_SPACE = "▁"  # sentencepiece's mark for one
+_PLAIN = str.maketrans(_SPACE, " ", string.punctuation)
+
+
+class Tokenizer:
+    """transformers' tokenizer. SigLIP pools the last position unmasked, so it needs its padding."""
+
+    def __init__(self, spec: EncoderSpec, length: int, is_siglip: bool) -> None:
+        self.spec, self.length, self.is_siglip = spec, length, is_siglip
+
+    def __call__(self, texts: Sequence[str]) -> Tokens:
+        # Every SigLIP was trained on lower case, and SigLIP 2's tokenizer keeps capitals.
+        texts = [text.lower() if self.is_siglip else text for text in texts]
+        whole = self._whole(texts)
+        is_cut = [len(ids) > self.length for ids in whole]
+        rows = zip(texts, whole, is_cut, strict=True)
+        return self._padded([self._cut(t, ids) if cut else ids for t, ids, cut in rows]), is_cut
+
+    def _whole(self, texts: list[str]) -> list[list[int]]:
+        return list(self._library(texts, verbose=False)["input_ids"])
+
+    def _cut(self, text: str, whole: list[int]) -> list[int]:
+        return list(self._library(text, truncation=True, max_length=self.length)["input_ids"])
+
+    def _padded(self, rows: list[list[int]]) -> NDArray[np.int64]:
+        padded = self._library.pad({"input_ids": rows}, "max_length", self.length)
+        return np.array(padded["input_ids"], np.int64)
+
+    @cached_property
+    def _library(self) -> Any:
+        from transformers import AutoTokenizer
+
+        # SigLIP's published config holds unused token ids that transformers warns about.
+        logging.getLogger("transformers.configuration_utils").setLevel(logging.ERROR)
+        source = {"revision": self.spec.revision, "trust_remote_code": False}
+        return AutoTokenizer.from_pretrained(self.spec.model, **source)
+
+
+class PieceTokenizer(Tokenizer):
+    """The first SigLIP's ids, straight from sentencepiece: transformers makes them in Python."""
+
+    def __init__(self, spec: EncoderSpec, length: int, specials: list[str]) -> None:
+        from sentencepiece import SentencePieceProcessor
+
+        super().__init__(spec, length, is_siglip=True)
+        self._pieces = SentencePieceProcessor(str(file_of(spec, "spiece.model")))
+        self._end = self._pieces.piece_to_id("</s>")
+        self._specials = specials
+
+    def _whole(self, texts: list[str]) -> list[list[int]]:
+        plain = [" ".join(text.translate(_PLAIN).split()) for text in texts]
+        whole = [[*ids, self._end] for ids in self._pieces.encode(plain, num_threads=1)]
+        for special in self._specials:  # a captioner may write `<unk>`
+            for number in (n for n, text in enumerate(texts) if special in text):
+                whole[number] = super()._whole([texts[number]])[0]
+        return whole
+
+    def _cut(self, text: str, whole: list[int]) -> list[int]:
+        return [*whole[: self.length - 1], self._end]
+
+    def _padded(self, rows: list[list[int]]) -> NDArray[np.int64]:
+        padded = np.full((len(rows), self.length), self._end, np.int64)
+        for row, ids in zip(padded, rows, strict=True):
+            row[: len(ids)] = ids
+        return padded
+
+
+def siglip_tokenizer(spec: EncoderSpec, length: int) -> Tokenizer:
+    """The faster one, if the checkpoint's tokenizer is the published SigLIP's."""
+    config = settings_in(spec, "tokenizer_config.json")
+    usual = {"tokenizer_class": "SiglipTokenizer", "eos_token": "</s>", "pad_token": "</s>"}
+    added = config.get("added_tokens_decoder", {}).values()
+    if added and all(config.get(name) == value for name, value in usual.items()):
+        return PieceTokenizer(spec, length, [token["content"] for token in added])
+    return Tokenizer(spec, length, is_siglip=True)
