@@ -1,21 +1,27 @@
 """Exact nearest neighbours by inner product (Eq. 5), with faiss, NumPy or torch."""
 
 import sys
+import weakref
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
-from mapapsp_core.method.shards import Keys, blocks
+from mapapsp_core.method.shards import Keys, ShardedVectors, blocks
 from mapapsp_core.method.vectors import Vectors, spans
 
 _QUERY_BLOCK, _KEY_BLOCK, _KEY_BLOCK_ON_A_GPU = 1024, 4096, 65_536
 _KEYS_WORTH_THREADS = 65_536
 _QUERY_VALUES_FOR_FAISS = 128_000  # below this, faiss takes each query alone, ten times slower
+_BYTES_KEPT_WITHOUT_CUDA = 2**30
+
+_on_devices: dict[tuple[int, str], list[tuple[int, Any]]] = {}  # by the keys' `id` and the device
 
 
 class CannotAnswerError(ValueError):
@@ -38,7 +44,8 @@ def nearest(queries: Vectors, keys: Keys, k: int, backend: str = "auto") -> Neig
     """The `k` keys with the largest inner product for each query.
 
     `backend` is `faiss`, `numpy`, `torch:DEVICE` or `auto`, which is faiss where that is safe and
-    there are many queries. NumPy takes faiss's place for keys on disk.
+    there are many queries. NumPy takes faiss's place for keys on disk. torch keeps `keys` on its
+    device for as long as they live, so they must not be changed.
     """
     check_k(k, len(keys))
     if backend.startswith("torch:"):
@@ -116,16 +123,32 @@ def _admit(best: Neighbours, similarities: NDArray[np.float32], start: int) -> N
 
 
 def _with_torch(queries: Vectors, keys: Keys, k: int, device: str) -> Neighbours:
-    """Each block of keys crosses to the device once, and only the answer comes back."""
+    """Only the answer comes back from the device."""
     import torch
 
     asked = torch.tensor(queries, device=device)
     best = torch.full((len(asked), k), -torch.inf, device=device)
     rows = torch.zeros_like(best, dtype=torch.long)
-    for start, stored in blocks(keys, _KEY_BLOCK_ON_A_GPU):
-        block = torch.tensor(stored, device=device).float()
+    for start, stored in _blocks_on(device, keys):
+        block = stored.float()
         for span in spans(len(asked), _QUERY_BLOCK):
             found = (asked[span] @ block.T).topk(min(k, len(block)))
             best[span], order = torch.cat([best[span], found.values], dim=1).topk(k)
             rows[span] = torch.cat([rows[span], found.indices + start], dim=1).gather(1, order)
     return best_of(rows.cpu().numpy(), best.cpu().numpy(), k)
+
+
+def _blocks_on(device: str, keys: Keys) -> Iterable[tuple[int, Any]]:
+    """Keys that would fill over half of the device's free memory cross to it on every search."""
+    import torch
+
+    if (name := (id(keys), device)) in _on_devices:
+        return _on_devices[name]
+    crossing = ((n, torch.tensor(b, device=device)) for n, b in blocks(keys, _KEY_BLOCK_ON_A_GPU))
+    on_cuda = device.startswith("cuda")
+    room = torch.cuda.mem_get_info(device)[0] // 2 if on_cuda else _BYTES_KEPT_WITHOUT_CUDA
+    if len(keys) * keys.shape[1] * (2 if isinstance(keys, ShardedVectors) else 4) > room:
+        return crossing
+    _on_devices[name] = list(crossing)
+    weakref.finalize(keys, _on_devices.pop, name, None)
+    return _on_devices[name]
