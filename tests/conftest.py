@@ -6,6 +6,7 @@ from click.testing import CliRunner
 from hypothesis import settings
 
 from mapapsp_core.cli.main import main
+from mapapsp_core.files import digest
 from mapapsp_core.store.manifests import load_profile
 from mapapsp_core.study.settings import Settings
 from mapapsp_core.study.workspace import Workspace
@@ -14,6 +15,13 @@ from tests.support import ROOT, need, unavailable
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _own_cache(monkeypatch, tmp_path_factory, request):
+    """No test sees the class vectors of the user, or of another test's encoder."""
+    folder = tmp_path_factory.getbasetemp() / "caches" / digest(request.node.nodeid)
+    monkeypatch.setenv("MAPAPSP_CACHE", str(folder))
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,9 @@
 """Embed a user's images and texts through the cache, so that none is embedded twice."""
 
+import os
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,15 +20,18 @@ from mapapsp_core.data.images import (
 )
 from mapapsp_core.extract.cache import OutputCache
 from mapapsp_core.extract.feeding import Feed
+from mapapsp_core.extract.job import PREPROCESSING
 from mapapsp_core.files import digest
 from mapapsp_core.method.vectors import Vectors, spans
 from mapapsp_core.store.manifests import EncoderSpec
-from mapapsp_core.store.tables import StoreError, Table
+from mapapsp_core.store.tables import StoreError, Table, read_table, write_table
 
 if TYPE_CHECKING:
     from mapapsp_core.extract.models.encoders import Encoder
 
 _SAVED_AT_ONCE = 32
+_COMMIT = re.compile("[0-9a-f]{40}")
+_NO_CACHE = StoreError, OSError, RuntimeError  # absent or damaged, read-only, or no home folder
 
 
 class Embedder:
@@ -81,6 +87,30 @@ class Embedder:
             for keys, (vectors, notes) in zip(batches, found, strict=True):
                 yield keys, vectors, notes
                 bar.update(len(keys))
+
+
+def class_vectors(
+    spec: EncoderSpec, encoder: Callable[[], "Encoder"], sentences: list[str]
+) -> Vectors:
+    """Kept between runs in the user's cache, if the encoder is pinned to a commit of the Hub."""
+    is_pinned = _COMMIT.fullmatch(spec.revision or "") and not Path(spec.model).exists()
+    name = f"classes/{digest([spec.identity, PREPROCESSING, sentences])}.parquet"
+    if is_pinned:
+        with suppress(*_NO_CACHE):
+            return read_table(_user_cache() / name).vectors["vector"]
+    if cut := sum(encoder().truncated(sentences)):
+        raise ValueError(f"{cut} class sentences are too long for the encoder to read whole")
+    vectors = encoder().embed_texts(sentences)
+    if is_pinned:
+        with suppress(*_NO_CACHE):
+            table = Table(pd.DataFrame({"number": range(len(vectors))}), {"vector": vectors}, {})
+            write_table(_user_cache() / name, table, 32)
+            return read_table(_user_cache() / name).vectors["vector"]  # to the bit, as later runs
+    return vectors
+
+
+def _user_cache() -> Path:
+    return Path(os.environ.get("MAPAPSP_CACHE") or Path.home() / ".cache" / "mapapsp")
 
 
 def _image_feed(encoder: "Encoder") -> Feed:
