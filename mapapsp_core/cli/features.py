@@ -9,10 +9,10 @@ import click
 from mapapsp_core.cli import options
 from mapapsp_core.cli.data import describe
 from mapapsp_core.devices import saved_at_a_time
-from mapapsp_core.store.manifests import Profile, load_profile
 
 if TYPE_CHECKING:
     from mapapsp_core.extract.survey import Survey
+    from mapapsp_core.store.manifests import Profile
 
 _UNREADABLE_SHOWN = 20
 
@@ -34,6 +34,7 @@ _UNREADABLE_SHOWN = 20
     is_flag=True,
     help="Embed memory captions and negatives in int8: faster on an x86 CPU, slightly less exact.",
 )
+@click.option("--float32", is_flag=True, help="Never embed in 16 bits: slower, and more exact.")
 @click.option("--no-baselines", is_flag=True, help="Leave out the baselines, which are slow.")
 @click.option("--dry-run", is_flag=True, help="Only print the downloads, disk and compute needed.")
 @options.cluster
@@ -46,6 +47,7 @@ def features(
     device: str,
     batch_size: int | None,
     int8_text: bool,
+    float32: bool,
     no_baselines: bool,
     dry_run: bool,
     ray: str | None,
@@ -59,6 +61,7 @@ def features(
     from mapapsp_core.extract.partial import cut
     from mapapsp_core.extract.stages import fill
     from mapapsp_core.store.folder import Store
+    from mapapsp_core.store.manifests import load_profile
     from mapapsp_core.study.settings import Settings
     from mapapsp_core.study.workspace import Workspace
 
@@ -80,7 +83,9 @@ def features(
     names = [spec.name for spec in chosen.chosen(only)]
     for spec in encoders:
         target, load = Store(store.resolve(), spec), partial(load_encoder, spec, device)
-        embedding = FeatureJob(target, load, int8_text, batch_size=batch_size, cluster=cluster)
+        embedding = FeatureJob(
+            target, load, int8_text, half=not float32, batch_size=batch_size, cluster=cluster
+        )
         models = ModelJob(target, zoo, batch_size=min(batch_size, zoo.batch_size), cluster=cluster)
         every = [
             survey.source(n, target) for n in survey.datasets if spec.serves(chosen.dataset(n))
@@ -126,6 +131,7 @@ def finetune(
     """Tune the encoder on each in-domain memory and embed the data with it, for Table B.4."""
     from mapapsp_core.extract.models.finetune import Recipe
     from mapapsp_core.extract.tuned import fill_tuned
+    from mapapsp_core.store.manifests import load_profile
 
     chosen = load_profile(profile)
     survey, base = _survey(chosen, data, only), chosen.encoder(encoder)
@@ -136,7 +142,7 @@ def finetune(
             click.echo(f"{base.tuned_on(domain).name}: {tables} tables are ready in {store}")
 
 
-def _refuse_spread_models(profile: Profile, only: tuple[str, ...], no_baselines: bool) -> None:
+def _refuse_spread_models(profile: "Profile", only: tuple[str, ...], no_baselines: bool) -> None:
     from mapapsp_core.extract.estimate import model_uses
 
     if no_baselines:
@@ -149,7 +155,7 @@ def _refuse_spread_models(profile: Profile, only: tuple[str, ...], no_baselines:
         )
 
 
-def _survey(profile: Profile, data: Path, only: tuple[str, ...]) -> "Survey":
+def _survey(profile: "Profile", data: Path, only: tuple[str, ...]) -> "Survey":
     """Absent data sets are left out, unless they were asked for or nothing else is there."""
     from mapapsp_core.extract.survey import survey_data
 

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import click
-import numpy as np
 
 from mapapsp_core.cli import options
 
@@ -16,6 +15,8 @@ from mapapsp_core.cli import options
 @click.option("--items", type=click.IntRange(min=2), default=8, show_default=True)
 def latency(profile: str, store: Path, encoder: str | None, device: str, items: int) -> None:
     """Time every stage on the gallery's photographs, for Table B.5. Needs a filled store."""
+    import numpy as np
+
     from mapapsp_core.data.loading import load_dataset
     from mapapsp_core.extract.baselines import Answer
     from mapapsp_core.extract.models.encoders import load_encoder

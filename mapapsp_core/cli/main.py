@@ -19,7 +19,10 @@ from mapapsp_core.cli.snapshot import snapshot
 
 _MODEL_PACKAGES = {
     "datasets",
+    "huggingface_hub",
     "pydicom",
+    "safetensors",
+    "sentencepiece",
     "torch",
     "transformers",
     "open_clip",

@@ -26,7 +26,11 @@ def time_stages(
     profile: Profile, claims: Sequence[Answer], encoder: "Encoder", memory: Memory, zoo: Zoo
 ) -> Timings:
     """The first claim only warms the models up."""
+    from mapapsp_core.extract.models.towers import KEPT_AFTER
+
     clock, k = _Clock(zoo.device), USUAL_K["captioning"]
+    encoder.embed_images([open_image(claims[0].image)] * KEPT_AFTER)
+    encoder.embed_texts([claims[0].text] * KEPT_AFTER)
     for claim in claims:
         image = clock.time("image", partial(_embed_file, encoder, claim.image))
         clock.time("text", partial(encoder.embed_texts, [claim.text]))

@@ -12,9 +12,6 @@ from pathlib import Path
 from typing import IO, Any
 from zipfile import BadZipFile
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
 from mapapsp_core.abstain.files import folders, records
 from mapapsp_core.abstain.files.delimited import delimiter_of, open_text, split
 from mapapsp_core.abstain.files.table import UserRow, UserTable, as_text, has_any, no_column
@@ -77,7 +74,7 @@ def naming(path: Path) -> Iterator[None]:
     """Whatever a reader finds wrong becomes an error that names the file."""
     try:
         yield
-    except (*_UNREADABLE, pa.ArrowException) as error:
+    except _UNREADABLE as error:
         raise ValueError(f"{path}: {error}") from error
 
 
@@ -118,6 +115,17 @@ def _folder(path: Path, wanted: Sequence[str], whole: bool) -> Iterator[UserRow]
 
 
 def _parquet(paths: list[Path], whole: bool) -> Iterator[Any]:
+    from pyarrow import ArrowException
+
+    try:
+        yield from _parquet_records(paths, whole)
+    except ArrowException as error:
+        raise ValueError(error) from error
+
+
+def _parquet_records(paths: list[Path], whole: bool) -> Iterator[Any]:
+    import pyarrow.parquet as pq
+
     abouts = [*map(pq.read_metadata, paths)]
     if whole and sum(about.num_rows for about in abouts) > MAX_ROWS:
         raise ValueError(_TOO_MANY)

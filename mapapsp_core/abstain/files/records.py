@@ -1,11 +1,10 @@
 """Sources whose rows name their fields: JSON, Parquet and Hub data sets."""
 
 import json
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
-
-import pandas as pd
 
 from mapapsp_core.abstain.files.table import IMAGE_COLUMNS, UserRow, has_any
 
@@ -91,7 +90,7 @@ def parquet_class_names(file: Any) -> dict[str, list[str]]:
 
 def python_records(source: Any, wanted: Sequence[str]) -> Iterable[Any]:
     """A data frame, a mapping, a Hub data set with its images left encoded, or any iterable."""
-    if isinstance(source, pd.DataFrame):
+    if (pandas := sys.modules.get("pandas")) and isinstance(source, pandas.DataFrame):
         return list(source.astype(object).where(source.notna(), None).to_dict("records"))
     if features := getattr(source, "features", None):
         names = {name: kind.names for name, kind in features.items() if hasattr(kind, "names")}
