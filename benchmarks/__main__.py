@@ -2,71 +2,77 @@
 
 import json
 import os
-import re
+import shutil
+import subprocess
 from dataclasses import asdict
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 import click
 
-from mapapsp_core.devices import processor_name
-from mapapsp_core.files import write_atomically
+from benchmarks.measure import ROOT, Setup
+from benchmarks.record import MANUAL, RESULTS, machine, save, table
 
-BENCHMARKS = {
-    "areas": "areas.run",
+__all__ = ["MANUAL", "RESULTS", "table"]
+
+USUAL = {
+    "embedding": "embedding.run",
+    "feeding": "feeding.run",
+    "score": "commands.score",
+    "start": "commands.start",
+    "book": "commands.book",
+    "tests": "commands.tests",
+}
+BENCHMARKS = USUAL | {
+    "compare": "commands.compare",
     "million_rows": "tables.run",
-    "compare": "comparison.run",
+    "areas": "areas.run",
     "search": "search.run",
     "quality": "search.quality",
     "largest": "search.largest",
-    "gpu": "gpu.run",
-    "embedding": "models.embedding",
-    "one_item": "models.one_item",
-    "rebuild": "rebuild.run",
+    "one_item": "one_item.run",
 }
-RESULTS, MANUAL = (
-    Path(__file__).with_name("results.json"),
-    Path(__file__).parents[1] / "book/speed.md",
-)
-
-
-def table(results: dict[str, Any]) -> str:
-    """The results as Markdown, with a table for each machine."""
-    lines = []
-    for machine, found in results.items():
-        lines += [f"### On {machine}", "", "| Work | Against | Found |", "|:--" * 3 + "|"]
-        for row in (row for name in BENCHMARKS for row in found.get(name, [])):
-            lines.append(f"| {row['work']} | {row['against']} | {row['found']} |")
-        lines.append("")
-    return "\n".join(lines)
-
-
-def _hardware(name: str) -> str:
-    generation = import_module("archspec.cpu").host().name  # a cloud's processors often hide it
-    cores = f"{os.cpu_count()} cores of an {processor_name()} ({generation})"
-    if name == "gpu":
-        return f"an {import_module('torch').cuda.get_device_name()} with {cores}"
-    return cores
 
 
 @click.command()
 @click.argument("names", nargs=-1, type=click.Choice(list(BENCHMARKS)))
+@click.option("--release", help="An earlier version to run beside this: a folder or a revision.")
+@click.option("--processor", help="Its name, where the system hides the generation.")
+@click.option("--tiny", is_flag=True, help="Run on next to no input, and record nothing.")
 @click.option("--scratch", type=click.Path(path_type=Path), default="build/benchmarks")
-def main(names: tuple[str, ...], scratch: Path) -> None:
-    """Run the benchmarks in NAMES, or else all but `largest` and `gpu`."""
-    for name in names or [name for name in BENCHMARKS if name not in ("largest", "gpu")]:
+def main(
+    names: tuple[str, ...], release: str | None, processor: str | None, tiny: bool, scratch: Path
+) -> None:
+    """Run the benchmarks in NAMES, or else the first six.
+
+    Other rows are kept only if they come from the same machine and release.
+    """
+    if "OMP_NUM_THREADS" in os.environ and not tiny:
+        raise click.UsageError("unset OMP_NUM_THREADS: the table names all of the cores")
+    (scratch := scratch.resolve()).mkdir(parents=True, exist_ok=True)
+    setup = Setup(scratch, _files_of(release, scratch / "release") if release else None, tiny)
+    about = {"machine": machine(processor), "release": release and Path(release).name}
+    earlier = json.loads(RESULTS.read_bytes())
+    rows = earlier["rows"] if names and all(earlier[n] == about[n] for n in about) else {}
+    for name in names or USUAL:
         module, function = BENCHMARKS[name].split(".")
-        rows = [*map(asdict, getattr(import_module(f"benchmarks.{module}"), function)(scratch))]
-        machine, results = _hardware(name), json.loads(RESULTS.read_bytes())
-        click.echo(table({machine: {name: rows}}))
-        results.setdefault(machine, {})[name] = rows
-        write_atomically(RESULTS, f"{json.dumps(results, indent=1)}\n".encode())
-        page = MANUAL.read_text(encoding="utf-8")
-        page = re.sub(
-            r"(?s)(?<=<!-- results -->\n).*(?=\n<!-- end -->)", f"\n{table(results)}", page
-        )
-        write_atomically(MANUAL, page.encode())
+        rows[name] = [*map(asdict, getattr(import_module(f"benchmarks.{module}"), function)(setup))]
+        click.echo(f"{table(about | {'rows': {name: rows[name]}})}\n")
+        if not tiny:
+            save(about | {"rows": {n: rows[n] for n in BENCHMARKS if n in rows}}, RESULTS, MANUAL)
+
+
+def _files_of(release: str, folder: Path) -> Path:
+    if Path(release, "mapapsp_core").is_dir():
+        return Path(release).resolve()
+    archive = folder.with_suffix(".zip")
+    command = ["git", "archive", "-0", f"--output={archive}", "--end-of-options", release]
+    if subprocess.run(command, cwd=ROOT).returncode:
+        raise click.BadParameter(f"{release} is neither a checkout nor a revision")
+    shutil.rmtree(folder, ignore_errors=True)
+    shutil.unpack_archive(archive, folder)
+    archive.unlink()
+    return folder
 
 
 if __name__ == "__main__":

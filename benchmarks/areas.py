@@ -2,20 +2,19 @@
 
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from torch_uncertainty.metrics import AUGRC, AURC
 
-from benchmarks.measure import Result, race
+from benchmarks.measure import Result, Setup, race
 from mapapsp_core.selective.bootstrap import METRICS, bootstrap_areas
 
 ITEMS, RESAMPLES = 10_000, 1000
 
 
-def run(_scratch: Path) -> Iterator[Result]:
+def run(_setup: Setup) -> Iterator[Result]:
     """Both areas, as `mapapsp evaluate` computes them."""
     rng = np.random.default_rng(0)
     scores = rng.uniform(0.5, 1, ITEMS)

@@ -3,7 +3,7 @@
 import resource
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from multiprocessing import get_context
@@ -13,6 +13,8 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
+ROOT = Path(__file__).resolve().parents[1]
+
 
 @dataclass(frozen=True)
 class Result:
@@ -21,6 +23,36 @@ class Result:
     work: str
     against: str
     found: str
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a run was given."""
+
+    scratch: Path
+    release: Path | None = None  # an earlier version's files
+    tiny: bool = False  # only enough input to show that a benchmark runs
+
+    @property
+    def trees(self) -> list[Path]:
+        """This checkout, and any release."""
+        return [ROOT, *filter(None, [self.release])]
+
+    @property
+    def rounds(self) -> int:
+        """Of each timing."""
+        return 1 if self.tiny else 3
+
+    @property
+    def against(self) -> str:
+        """The peer of a row that has no other."""
+        return "the release" if self.release else ""
+
+
+def speedup(seconds: Sequence[float]) -> str:
+    """Our time, and how it compares with the peer's if that follows."""
+    shown = ", ".join(f"{one:.{2 if one < 10 else 0}f} s" for one in seconds)
+    return f"{seconds[1] / seconds[0]:.2f}x as fast ({shown})" if len(seconds) > 1 else shown
 
 
 def timed(run: Callable[[], T]) -> tuple[float, T]:

@@ -8,7 +8,7 @@ import faiss
 import numpy as np
 
 from benchmarks import vectors
-from benchmarks.measure import Result, alone, race, timed
+from benchmarks.measure import Result, Setup, alone, race, timed
 from mapapsp_core import Memory, aurc, benchmark, scores
 from mapapsp_core.method.compressed import PROBED_SHARE
 from mapapsp_core.method.memory_folder import MemoryFolder
@@ -17,16 +17,16 @@ from mapapsp_core.method.vectors import Vectors
 K, PEER = 15, "faiss `IndexFlatIP`, search alone"
 
 
-def run(scratch: Path) -> Iterator[Result]:
+def run(setup: Setup) -> Iterator[Result]:
     """At 100,000 and at a million entries."""
     for size in (100_000, 1_000_000):
-        folder = vectors.stored(scratch / str(size), size).with_index("compressed")
+        folder = vectors.stored(setup.scratch / str(size), size).with_index("compressed")
         yield from _against_flat(folder)
 
 
-def quality(scratch: Path) -> Iterator[Result]:
+def quality(setup: Setup) -> Iterator[Result]:
     """Real image queries against real captions, probing as at a million entries and as usual."""
-    path = vectors.stored(scratch / "real").with_index("compressed").path
+    path = vectors.stored(setup.scratch / "real").with_index("compressed").path
     exact, rough = Memory.open(path, backend="numpy"), Memory.open(path)
     sets = [benchmark("coco", predictor="show_and_tell"), benchmark("flickr8k")]
 
@@ -52,9 +52,9 @@ def quality(scratch: Path) -> Iterator[Result]:
         )
 
 
-def largest(scratch: Path) -> Iterator[Result]:
+def largest(setup: Setup) -> Iterator[Result]:
     """Build and search a compressed memory of the paper's size. Needs 27 GB of disk."""
-    writing, folder = timed(partial(vectors.stored, scratch / "largest", 15_000_000))
+    writing, folder = timed(partial(vectors.stored, setup.scratch / "largest", 15_000_000))
     indexing, folder = timed(partial(folder.with_index, "compressed"))
     seconds, peak = alone(partial(_search, folder.path, "auto", vectors.queries()))
     yield Result(

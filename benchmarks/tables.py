@@ -5,12 +5,11 @@ import io
 import time
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.measure import Result, alone
+from benchmarks.measure import Result, Setup, alone
 from mapapsp_core.cli.main import main
 
 ROWS = 1_000_000
@@ -21,13 +20,13 @@ _COMMANDS = {
 }
 
 
-def run(scratch: Path) -> Iterator[Result]:
+def run(setup: Setup) -> Iterator[Result]:
     """Each command in a new process, with its imports and its reading."""
     rng = np.random.default_rng(0)
     scores = rng.uniform(0.5, 1, ROWS)
     table = pd.DataFrame({"score": scores, "loss": (rng.random(ROWS) > scores).astype(int)})
-    scratch.mkdir(parents=True, exist_ok=True)
-    table.to_csv(path := scratch / "million.csv", index=False)
+    setup.scratch.mkdir(parents=True, exist_ok=True)
+    table.to_csv(path := setup.scratch / "million.csv", index=False)
     for name, arguments in _COMMANDS.items():
         seconds, peak = alone(partial(_cpu_seconds, [*arguments, str(path)]))
         yield Result(f"{name} on {ROWS:,} rows", "", f"{seconds:.1f} CPU s, {peak:.2f} GB")

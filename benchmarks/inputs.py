@@ -1,0 +1,23 @@
+"""Photographs that ship with scikit-image, and invented captions."""
+
+from importlib import resources
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+PHOTOGRAPHS = Path(str(resources.files("skimage") / "data"))
+_NAMES = ("astronaut.png", "camera.png", "chelsea.png", "coffee.png", "coins.png", "rocket.jpg")
+_WORDS = ("a", "the", "dog", "woman", "train", "red", "small", "stands", "near", "on", "beach.")
+
+
+def photographs(count: int) -> list[Image.Image]:
+    """Six in turn, at 640 x 480."""
+    six = [Image.open(PHOTOGRAPHS / name).convert("RGB").resize((640, 480)) for name in _NAMES]
+    return [six[number % len(six)] for number in range(count)]
+
+
+def captions(count: int) -> list[str]:
+    """Each of twelve words, and all different."""
+    drawn = np.random.default_rng(0).choice(_WORDS, (count, 11)).tolist()
+    return [" ".join([str(number), *words]) for number, words in enumerate(drawn)]
