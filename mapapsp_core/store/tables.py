@@ -118,7 +118,7 @@ def _write_file(
         sink,
         columns.schema,
         compression="zstd",
-        compression_level=9,
+        compression_level=1 if vectors and precision in (16, 32) else 9,  # floats hardly repeat
         use_dictionary=list(table.vectors),
         use_byte_stream_split=floats,
         dictionary_pagesize_limit=2 * MAX_FILE_BYTES,
@@ -131,7 +131,7 @@ def _write_file(
         )
     before, _, after = _split_at_checksum(sink.getvalue().to_pybytes())
     checksum = _checksum(before, after)
-    write_atomically(path, before + checksum + after)
+    write_atomically(path, b"".join([before, checksum, after]))
     return checksum.decode()
 
 
@@ -170,11 +170,13 @@ def _read_file(
     return Table(rows, vectors, header["provenance"], precision), header
 
 
-def _split_at_checksum(content: bytes) -> tuple[bytes, bytes, bytes]:
+def _split_at_checksum(content: bytes) -> tuple[memoryview, bytes, bytes]:
     start = content.rfind(_CHECKSUM_MARK) + len(_CHECKSUM_MARK)
     end = start + len(_BLANK_CHECKSUM)
-    return content[:start], content[start:end], content[end:]
+    return memoryview(content)[:start], content[start:end], content[end:]
 
 
-def _checksum(before: bytes, after: bytes) -> bytes:
-    return hashlib.sha256(b"".join([before, _BLANK_CHECKSUM, after])).hexdigest().encode()
+def _checksum(before: memoryview, after: bytes) -> bytes:
+    checksum = hashlib.sha256(before)
+    checksum.update(_BLANK_CHECKSUM + after)
+    return checksum.hexdigest().encode()
