@@ -77,7 +77,10 @@ def check_k(k: int, size: int) -> None:
 
 def best_of(rows: NDArray[np.int64], similarities: NDArray[np.float32], k: int) -> Neighbours:
     """The `k` nearest of (n, c) candidates. Of two that tie, the earlier row wins."""
-    order = np.lexsort((rows, -similarities))[:, :k]
+    # One whole number holds both keys, and sorts several times as fast as `lexsort`.
+    bits = (0 - similarities.astype(np.float32)).view(np.int32).astype(np.int64)
+    rising = np.where(bits < 0, bits ^ 0x7FFF_FFFF, bits)
+    order = np.argsort((rising << 32) + rows, axis=1, kind="stable")[:, :k]
     return Neighbours(
         np.take_along_axis(rows, order, 1), np.take_along_axis(similarities, order, 1)
     )

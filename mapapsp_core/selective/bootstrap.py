@@ -6,15 +6,16 @@ from statistics import NormalDist
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from mapapsp_core.selective.curves import Floats, augrc, aurc, checked, group_numbers, ranking
 
 Name = TypeVar("Name")
+Counts = NDArray[np.int64]
 
 METRICS = {"aurc": aurc, "augrc": augrc}
 _BLOCK_VALUES = 30_000  # resamples are taken in blocks that fit a CPU's cache
-_ALMOST_NOTHING = 1e-300
+_ALMOST_NOTHING = 1e-300  # in place of no items, so that their risk is 0 and not 0 / 0
 
 
 @dataclass(frozen=True)
@@ -116,13 +117,13 @@ def bootstrap_areas(
 
 def resample_counts(
     n: int, groups: ArrayLike | None, resamples: int, seed: int
-) -> Iterator[Floats]:
+) -> Iterator[Counts]:
     """Blocks of shape (resamples in the block, n): how often each item is drawn."""
     group_of = np.arange(n) if groups is None else group_numbers(groups, n)
     rng, block, size = np.random.default_rng(seed), _block_rows(n), int(group_of.max()) + 1
     for start in range(0, resamples, block):
         draws = rng.integers(size, size=(min(block, resamples - start), size))
-        counts = np.empty(draws.shape)
+        counts = np.empty(draws.shape, np.int64)
         for row, draw in zip(counts, draws, strict=True):
             row[:] = np.bincount(draw, minlength=size)
         yield counts if groups is None else counts.take(group_of, axis=1)
@@ -137,8 +138,7 @@ class _Room:
 
     def __init__(self, n: int) -> None:
         shape = _block_rows(n), n
-        self.drawn, self.risk = np.empty(shape), np.empty(shape)
-        self.totals = np.empty(shape, complex)
+        self.whole, self.real = np.empty((2, *shape), np.int64), np.empty((3, *shape))
 
 
 class _Ranked:
@@ -146,26 +146,33 @@ class _Ranked:
 
     def __init__(self, scores: Floats, losses: Floats) -> None:
         self.order, self.ends = ranking(scores)
-        self.losses = losses[self.order]
+        # A running sum of whole numbers is several times as fast.
+        self.is_binary = bool(((losses == 0) | (losses == 1)).all())
+        self.losses = losses[self.order].astype(np.int64 if self.is_binary else np.float64)
 
-    def areas(self, counts: Floats, metrics: Sequence[str], room: _Room) -> list[Floats]:
-        """Each metric, for each row of `counts`."""
-        drawn = counts.take(self.order, axis=1, out=room.drawn[: len(counts)], mode="clip")
-        # One complex running sum takes the time of one real one, and holds both of ours.
-        totals = room.totals[: len(counts)]
-        totals.real = drawn
-        np.multiply(drawn, self.losses, out=totals.imag)
-        totals[:, 0] += _ALMOST_NOTHING  # so that the risk of no items is 0, and not 0 / 0
-        np.cumsum(totals, axis=1, out=totals)
+    def _running(self, counts: Counts, room: _Room) -> tuple[Floats, Floats, Floats]:
+        """At each threshold: the items that it adds, all that it accepts, and their loss."""
+        (drawn, lost), real = room.whole[:, : len(counts)], room.real[:, : len(counts)]
+        counts.take(self.order, axis=1, out=drawn, mode="clip")
+        lost = np.multiply(drawn, self.losses, out=lost if self.is_binary else real[2])
+        np.cumsum(lost, axis=1, out=lost)
         if len(self.ends) < len(self.order):  # tied items are accepted together
-            totals = totals.take(self.ends, axis=1)
-            drawn = np.diff(totals.real, prepend=_ALMOST_NOTHING)
-        accepted, total_loss, n = totals.real, totals.imag, totals.real[:, -1]
+            accepted = np.cumsum(drawn, axis=1, out=drawn).take(self.ends, axis=1).astype(float)
+            return np.diff(accepted, prepend=0), accepted, lost.take(self.ends, axis=1) * 1.0
+        real[0], real[2] = drawn, lost
+        real[1] = np.cumsum(drawn, axis=1, out=drawn)
+        return real[0], real[1], real[2]
+
+    def areas(self, counts: Counts, metrics: Sequence[str], room: _Room) -> list[Floats]:
+        """Each metric, for each row of `counts`."""
+        drawn, accepted, total_loss = self._running(counts, room)
+        n = accepted[:, -1].copy()
         found = {}
         if "augrc" in metrics:
             found["augrc"] = _trapezoids(drawn, total_loss) / (n * n)
         if "aurc" in metrics:
-            risk = np.divide(total_loss, accepted, out=room.risk[: len(n), : len(self.ends)])
+            accepted += _ALMOST_NOTHING
+            risk = np.divide(total_loss, accepted, out=accepted)
             # The top items may not have been drawn: the curve starts level, at the first that was.
             first = np.arange(len(n)), (drawn > 0).argmax(axis=1)
             found["aurc"] = (_trapezoids(drawn, risk) + drawn[first] * risk[first] / 2) / n
