@@ -2,6 +2,7 @@
 # make lab    open the notebooks in JupyterLab
 # make test   run the tests                              ARGS="-k curves" passes options on
 # make lint   ruff, mypy, import rules, actionlint       needs micromamba, mamba or conda
+# make gpu    check and time everything on a CUDA GPU    TORCH="..." gives pip another torch
 # make lock   move locks/ to the newest versions         needs the same
 
 PYTHON ?= python3
@@ -9,12 +10,14 @@ CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(
 FULL := PATH="$(CURDIR)/.conda/bin:$$PATH"
 WORKERS ?= --numprocesses 2 --dist loadfile --no-loadscope-reorder
 INSTALL := .venv/bin/python -m pip install --quiet --constraint locks/pip.txt --editable
+GPU := build/gpu-venv
+TORCH ?= torch torchvision
 # A conda lock serves one platform. Any other solves environment.yml.
 CONDA_LOCK := locks/conda-$(shell uname -s)-$(shell uname -m).yml
 ENVIRONMENT := $(or $(wildcard $(CONDA_LOCK)),environment.yml)
 NEED_CONDA = @test -n "$(CONDA)" || { echo "This needs micromamba, mamba or conda on the PATH."; exit 1; }
 
-.PHONY: book lab test lint lock
+.PHONY: book lab test lint gpu lock
 
 book: .venv/.book
 	.venv/bin/mapapsp book $(ARGS)
@@ -38,6 +41,11 @@ lint: .conda/.ready
 	$(FULL) lint-imports
 	$(FULL) actionlint .github/workflows/*.yml
 
+gpu:
+	@nvidia-smi -L 2>/dev/null | grep GPU || { echo "This needs an NVIDIA GPU, and nvidia-smi finds none."; exit 1; }
+	$(MAKE) $(GPU)/.ready
+	$(GPU)/bin/python -m benchmarks.gpu $(ARGS)
+
 lock:
 	$(NEED_CONDA)
 	locks/update "$(CONDA)" $(CONDA_LOCK)
@@ -49,6 +57,13 @@ lock:
 
 .venv/.lab .venv/.test: .venv/.%: .venv/.book
 	$(INSTALL) ".[book,$*]"
+	touch $@
+
+# On Linux, PyPI's torch is the CUDA build.
+$(GPU)/.ready: pyproject.toml locks/pip.txt
+	$(PYTHON) -m venv $(GPU)
+	$(GPU)/bin/python -m pip install --quiet $(TORCH)
+	$(GPU)/bin/python -m pip install --quiet --constraint locks/pip.txt --editable ".[book,models,test]"
 	touch $@
 
 .conda/.ready: $(ENVIRONMENT) pyproject.toml

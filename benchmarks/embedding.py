@@ -38,7 +38,8 @@ class PlainLoop:
     def _features(self, batch: Sequence[Any]) -> Any:
         if isinstance(batch[0], str):
             length = self.model.config.text_config.max_position_embeddings
-            words = self.processor(text=batch, padding="max_length", max_length=length)
+            how = {"padding": "max_length", "truncation": True, "max_length": length}
+            words = self.processor(text=batch, **how)
             ids = torch.tensor(words["input_ids"], device=self.model.device)
             return self.model.get_text_features(input_ids=ids)
         pixels = self.processor(images=batch, return_tensors="pt")

@@ -18,9 +18,7 @@ def run(setup: Setup) -> Iterator[Result]:
     images, texts = (256, 4096) if setup.tiny else (2048, 32_768)
     folder = setup.scratch / "feeding"
     shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir()
-    for number, image in enumerate(inputs.photographs(images)):
-        image.save(folder / f"{number}.jpg", quality=90)
+    inputs.jpeg_files(folder, images)
     (folder / "captions.json").write_text(json.dumps(inputs.captions(texts)))
     said = [python(tree, folder, _PROGRAM, setup.rounds).said for tree in setup.trees]
     for kind, work in {"images": "images of 640 x 480", "captions": "texts"}.items():

@@ -17,6 +17,15 @@ def photographs(count: int) -> list[Image.Image]:
     return [six[number % len(six)] for number in range(count)]
 
 
+def jpeg_files(folder: Path, count: int) -> list[Path]:
+    """Write so many of those."""
+    folder.mkdir(parents=True)
+    paths = [folder / f"{number}.jpg" for number in range(count)]
+    for path, image in zip(paths, photographs(count), strict=True):
+        image.save(path, quality=90)
+    return paths
+
+
 def captions(count: int) -> list[str]:
     """Each of twelve words, and all different."""
     drawn = np.random.default_rng(0).choice(_WORDS, (count, 11)).tolist()

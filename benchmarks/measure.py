@@ -51,7 +51,7 @@ class Setup:
 
 def speedup(seconds: Sequence[float]) -> str:
     """Our time, and how it compares with the peer's if that follows."""
-    shown = ", ".join(f"{one:.{2 if one < 10 else 0}f} s" for one in seconds)
+    shown = ", ".join(f"{one:.3g} s" for one in seconds)
     return f"{seconds[1] / seconds[0]:.2f}x as fast ({shown})" if len(seconds) > 1 else shown
 
 

@@ -36,5 +36,6 @@ def save(results: dict[str, Any], file: Path, manual: Path) -> None:
     """Write `file`, and the part of `manual` that is marked with its name."""
     write_atomically(file, f"{json.dumps(results, indent=1)}\n".encode())
     marked = rf"(?s)(?<=<!-- {file.stem} -->\n).*?(?=<!-- end -->)"
-    page = re.sub(marked, lambda _: f"\n{table(results)}\n\n", manual.read_text(encoding="utf-8"))
+    page = manual.read_text(encoding="utf-8")
+    page = re.sub(marked, lambda _: f"\n{table(results)}\n\n", page, count=1)
     write_atomically(manual, page.encode())

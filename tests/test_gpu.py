@@ -1,4 +1,6 @@
-"""A GPU against the CPU. These skip without one, in CI too."""
+"""A GPU against the CPU. These skip without one, unless MAPAPSP_TESTS_DEVICE names a device."""
+
+import os
 
 import numpy as np
 import pytest
@@ -10,7 +12,8 @@ from mapapsp_core.store.manifests import EncoderSpec
 from tests.support import need
 
 torch = need("torch")
-pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+DEVICE = os.environ.get("MAPAPSP_TESTS_DEVICE", "cuda" if torch.cuda.is_available() else "")
+pytestmark = pytest.mark.skipif(not DEVICE, reason="needs a CUDA GPU")
 
 RNG = np.random.default_rng(0)
 IMAGES = [Image.fromarray(RNG.integers(256, size=(56, 84, 3), dtype="u1")) for _ in range(3)]
@@ -25,7 +28,7 @@ def test_search_finds_the_same_neighbours():
     keys, queries = RNG.normal(size=(150_000, 64)), RNG.normal(size=(1500, 64))
     on_gpu, on_cpu = (
         Memory(keys, encoder="e", backend=backend).neighbours(queries, 15, encoder="e")
-        for backend in ("torch:cuda", "numpy")
+        for backend in (f"torch:{DEVICE}", "numpy")
     )
     assert on_gpu.similarities == pytest.approx(on_cpu.similarities, abs=1e-5)
     assert np.mean(on_gpu.rows == on_cpu.rows) > 0.999
@@ -36,22 +39,22 @@ def test_the_snapshots_aurcs_agree():
     compared = scores.labelled(kind(name) for kind in kinds for name in names)
     on_gpu, on_cpu = (
         compare(compared, device=device, resamples=100).frame.query("metric == 'aurc'")["value"]
-        for device in ("cuda", "cpu")
+        for device in (DEVICE, "cpu")
     )
     print(f"{len(on_cpu)} AURCs differ by {np.abs(on_gpu - on_cpu).max():.1e} at most")
     assert on_gpu.tolist() == pytest.approx(on_cpu.tolist(), abs=1e-3)
 
 
-def test_mixed_precision_keeps_the_vectors(tmp_path):
-    spec = EncoderSpec(
-        name="e", title="", library="transformers", model=tiny("siglip_b16", tmp_path)
-    )
+@pytest.mark.parametrize("name", ["siglip_b16", "openclip_b16"])
+@pytest.mark.parametrize(("half", "least"), [(False, 0.99999), (True, 0.999)])
+def test_encoders_keep_their_vectors(tmp_path, name, half, least):
+    library = "transformers" if name == "siglip_b16" else "open_clip"
+    spec = EncoderSpec(name="e", title="", library=library, model=tiny(name, tmp_path / name))
     on_gpu, on_cpu = (
-        need("mapapsp_core.extract.models.encoders").load_encoder(spec, d) for d in ("auto", "cpu")
+        need("mapapsp_core.extract.models.encoders").load_encoder(spec, d) for d in (DEVICE, "cpu")
     )
-    assert on_gpu.device.type == "cuda"
-    assert np.vecdot(on_gpu.embed_images(IMAGES), on_cpu.embed_images(IMAGES)).min() > 0.999
-    assert np.vecdot(on_gpu.embed_texts(TEXTS), on_cpu.embed_texts(TEXTS)).min() > 0.999
+    assert np.vecdot(on_gpu.embed_images(IMAGES, half), on_cpu.embed_images(IMAGES)).min() > least
+    assert np.vecdot(on_gpu.embed_texts(TEXTS, half), on_cpu.embed_texts(TEXTS)).min() > least
 
 
 @pytest.mark.parametrize(
@@ -59,7 +62,7 @@ def test_mixed_precision_keeps_the_vectors(tmp_path):
 )
 def test_generative_models_agree(sample, tmp_path, name):
     spec = sample.model(name).model_copy(update={"model": tiny(name, tmp_path), "revision": None})
-    on_gpu, on_cpu = (Zoo(device).get(spec) for device in ("cuda", "cpu"))
+    on_gpu, on_cpu = (Zoo(device).get(spec) for device in (DEVICE, "cpu"))
     if spec.kind == "language":
         assert on_gpu.yes_probability(TEXTS) == pytest.approx(
             on_cpu.yes_probability(TEXTS), abs=0.05
@@ -75,14 +78,15 @@ def test_generative_models_agree(sample, tmp_path, name):
         assert ours == pytest.approx(expected, rel=0.2)
 
 
+@pytest.mark.skipif(DEVICE == "cpu", reason="needs a CUDA GPU")
 def test_really_running_out_of_memory_halves_the_batch():
     batcher, free = (
         need("mapapsp_core.extract.models.pretrained").Batcher(8),
-        torch.cuda.mem_get_info()[0],
+        torch.cuda.mem_get_info(DEVICE)[0],
     )
 
     def greedy(batch):
-        torch.empty(len(batch) * (free // 3), dtype=torch.uint8, device="cuda")
+        torch.empty(len(batch) * (free // 3), dtype=torch.uint8, device=DEVICE)
         return batch
 
     assert (batcher.each(greedy, range(8)), batcher.size) == (list(range(8)), 2)
@@ -96,5 +100,5 @@ def test_fine_tuning_lowers_its_loss(tmp_path):
     spec = EncoderSpec(name="e", title="", library="transformers", model=model)
     pairs = [(image, [text]) for image, text in zip(IMAGES, TEXTS, strict=False)]
     recipe = finetune.Recipe(epochs=30, batch_size=2, learning_rate=1e-3)
-    losses = finetune.train(encoders.load_encoder(spec, "cuda", trainable=True), pairs, recipe)
+    losses = finetune.train(encoders.load_encoder(spec, DEVICE, trainable=True), pairs, recipe)
     assert losses[-1] < losses[0]

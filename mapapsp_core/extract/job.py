@@ -186,7 +186,7 @@ class FeatureJob(_Job[Plan]):
     load: Callable[[bool], "Encoder"]
     int8_text: bool = False
     int8_all: bool = field(default=False, kw_only=True)  # images too, and every kind of text
-    half: bool = field(default=True, kw_only=True)  # 16 bits, where the hardware is faster so
+    half: bool = field(default=False, kw_only=True)  # 16 bits, where the hardware is faster so
     weights: str | None = None  # a digest of a fine-tuned encoder's training
     _encoders: dict[bool, "Encoder"] = field(default_factory=dict, init=False)
 

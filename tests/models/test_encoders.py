@@ -3,6 +3,8 @@ import platform
 
 import numpy as np
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 from PIL import Image
 
 from mapapsp_core.devices import resolve_device
@@ -20,16 +22,82 @@ def striped(edge_colour):
     return image
 
 
-def test_siglip_equals_transformers_own_forward_pass(siglip):
-    texts, images = ["a red square", "a blue square"], [striped("red"), striped("blue")]
-    inputs = siglip.processor(text=texts, images=images, padding="max_length", return_tensors="pt")
+@pytest.fixture(scope="module")
+def processor(siglip):
+    source = siglip.spec.model
+    return need("transformers").AutoProcessor.from_pretrained(source, revision=siglip.spec.revision)
+
+
+def test_siglip_equals_transformers_own_forward_pass(siglip, processor):
+    noise = np.random.default_rng(0).integers(256, size=(301, 199, 3), dtype="u1")
+    texts, images = ["a red square", "a blue square"], [striped("red"), Image.fromarray(noise)]
+    inputs = processor(text=texts, images=images, padding="max_length", return_tensors="pt")
     spec = siglip.spec
     plain = need("transformers").AutoModel.from_pretrained(spec.model, revision=spec.revision)
     with torch.no_grad():
         expected = plain(**inputs)
+    assert isinstance(siglip, encoders.SiglipEncoder)
     assert plain.num_parameters() == spec.parameters
     assert siglip.embed_texts(texts) == pytest.approx(expected.text_embeds.numpy(), abs=1e-5)
     assert siglip.embed_images(images) == pytest.approx(expected.image_embeds.numpy(), abs=1e-5)
+
+
+@given(st.text())
+@example("A <UNK> on a table</s>, \u2581and \ufb01ve \u00a8 caf\u00e9s: \u4e2d\u6587!")
+@example("dog " * 80)
+@example("<unk> " * 80)
+def test_siglips_tokens_are_transformers_own(siglip, processor, text):
+    how = {"padding": "max_length", "truncation": True}
+    expected = processor.tokenizer([text.lower()], **how)["input_ids"]
+    assert siglip.prepare_texts([text])[0].tolist() == expected
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+def test_half_precision_keeps_siglips_vectors(siglip, dtype):
+    """A processor without these types is very slow with them, so only one text is tried."""
+    half = encoders.load_encoder(siglip.spec, "cpu")
+    half.half_type, texts = dtype, ["two dogs play in the snow"]
+    assert 0.999 < np.vecdot(half.embed_texts(texts, half=True), siglip.embed_texts(texts)) != 1
+    assert half.embed_texts(texts) == pytest.approx(siglip.embed_texts(texts), abs=1e-5)
+
+
+@pytest.fixture
+def tiny(tmp_path):
+    """Two layers with large weights, saved in shards. The patches do not fill its images."""
+    models, hf = need("tests.paper.tiny_models"), need("transformers")
+    torch.manual_seed(0)
+    deeper = {"num_hidden_layers": 2}
+    text = models.TOWER | models.WORDS | deeper | {"max_position_embeddings": 16}
+    eye = models.EYE | deeper | {"image_size": 30}
+    model = hf.SiglipModel(hf.SiglipConfig(text_config=text, vision_config=eye))
+    for weight in model.parameters():
+        weight.data += 0.1 * torch.randn_like(weight)
+    model.save_pretrained(tmp_path, max_shard_size="100KB")
+    transform = hf.SiglipImageProcessor(
+        size={"height": 30, "width": 30}, resample=2, image_mean=[0.2, 0.4, 0.6]
+    )
+    hf.SiglipProcessor(transform, models.tokenizer()).save_pretrained(tmp_path)
+    return EncoderSpec(name="e", title="", library="transformers", model=str(tmp_path))
+
+
+@pytest.mark.parametrize(("half", "least"), [(False, 0.999999), (True, 0.999)])
+def test_another_siglip_agrees_before_and_after_its_layers_are_kept(tiny, monkeypatch, half, least):
+    monkeypatch.setattr(encoders, "has_bfloat16", lambda: True)
+    ours, theirs = (encoders.load_encoder(tiny, "cpu", trainable=flag) for flag in (False, True))
+    images = [striped(colour) for colour in ("red", "blue")] * 12 + [Image.new("L", (9, 9), 99)]
+    texts = [f"Text {'long ' * number}" for number in range(25)]
+    assert (type(ours), type(theirs)) == (encoders.SiglipEncoder, encoders.TransformersEncoder)
+    assert np.vecdot(ours.embed_images(images, half), theirs.embed_images(images)).min() > least
+    assert np.vecdot(ours.embed_texts(texts, half), theirs.embed_texts(texts)).min() > least
+
+
+def test_an_unusual_siglip_is_left_to_transformers(tiny, tmp_path):
+    config = json.loads((tmp_path / "config.json").read_bytes())
+    config["text_config"]["hidden_act"] = "relu"
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    assert isinstance(encoders.load_encoder(tiny, "cpu"), encoders.TransformersEncoder)
+    with pytest.raises(ValueError, match="int8 needs a SigLIP"):
+        encoders.load_encoder(tiny, "cpu", int8=True)
 
 
 def test_a_texts_vector_does_not_depend_on_its_batch(siglip):
@@ -113,5 +181,6 @@ def test_int8_suits_so400ms_4304_channels():
     torch.manual_seed(0)
     layer, tokens = torch.nn.Linear(4304, 64), torch.randn(2, 3, 4304)
     with torch.inference_mode():
-        cosines = torch.cosine_similarity(int8.RotatedInt8Linear(layer)(tokens), layer(tokens), -1)
+        ours = int8.RotatedInt8Linear(layer.weight, layer.bias, gelu=False)
+        cosines = torch.cosine_similarity(ours(tokens), layer(tokens), -1)
     assert cosines.min() > 0.999

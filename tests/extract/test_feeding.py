@@ -1,0 +1,74 @@
+"""Loaders in other processes change nothing but the speed."""
+
+import os
+import sys
+
+import numpy as np
+import pytest
+
+from mapapsp_core.abstain.embedding import Embedder
+from mapapsp_core.data.images import UnreadableImageError
+from mapapsp_core.extract import feeding
+from mapapsp_core.extract.cache import OutputCache
+from tests.extract.test_job import contents
+from tests.miniature import HashEncoder, fill_store, make_project, write, write_image
+from tests.support import need
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="loaders are forks")
+
+
+@pytest.fixture
+def loaded(monkeypatch):
+    need("torch")
+    monkeypatch.setattr(feeding, "_IMAGES_IN_A_PIECE", 3)
+    monkeypatch.setattr(feeding, "_TEXTS_IN_A_PIECE", 3)
+    encoder = HashEncoder()
+    encoder.loaders = 2
+    return encoder
+
+
+def test_other_processes_prepare_ahead_and_the_order_holds(loaded):
+    taken = []
+
+    def batches():
+        for start in range(0, 100, 5):
+            taken.append(start)
+            yield range(start, start + 5)
+
+    feed = feeding.Feed(lambda some: (some, [os.getpid()] * len(some)), np.array, 3, 2)
+    found = feed.run(batches(), 100)
+    first = next(found)
+    assert 1 < len(taken) < 20
+    vectors, processes = map(np.concatenate, zip(first, *found, strict=True))
+    assert vectors.tolist() == list(range(100))
+    assert len(set(processes) - {os.getpid()}) == 2
+
+
+def test_a_store_is_the_same(loaded, mini_store, tmp_path):
+    store = fill_store(make_project(tmp_path / "loaded"), loaded)
+    assert contents(store.root) == contents(mini_store.root)
+
+
+def test_a_job_that_fails_frees_the_batches_that_it_had_claimed(loaded, mini, monkeypatch):
+    locks, lock = [], OutputCache.lock
+    monkeypatch.setattr(OutputCache, "lock", lambda *a: locks.append(lock(*a)) or locks[-1])
+    loaded.embed_images = lambda images: 1 / 0
+    with pytest.raises(ZeroDivisionError):
+        fill_store(mini, loaded)
+    assert len(locks) > 1
+    assert not any(one.is_locked for one in locks)
+
+
+def test_an_unreadable_image_is_named_with_no_traceback(loaded, sample, tmp_path):
+    paths = [tmp_path / f"{number}.png" for number in range(40)]
+    for path in paths:
+        write_image(path)
+    write(paths[35], "not an image")
+    with pytest.raises(UnreadableImageError, match=r"^\S+35\.png: cannot identify"):
+        list(feeding.Feed.of_images(loaded).run([paths], len(paths)))
+
+    problems, embedder = {}, Embedder(sample.encoder(), lambda: loaded, tmp_path / "vectors")
+    found = embedder.images(dict(enumerate(paths)), problems)
+    assert (list(problems), len(found.rows)) == ([35], 39)
+    ((last, _),) = feeding.Feed.of_images(loaded).run([paths[-1:]], 1)
+    assert found.vectors["vector"][-1] == pytest.approx(last[0], abs=1e-6)
