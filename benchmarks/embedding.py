@@ -69,6 +69,8 @@ def against(
 ) -> Iterator[Result]:
     """Each of `ours` against each loop. The cosines are the least with the first loop's vectors."""
     every = loops | ours
+    for embed in ours.values():
+        embed(items)  # a tower keeps its layers only after its first inputs
     vectors = {name: embed(items) for name, embed in every.items()}
     times = race(*(partial(embed, items) for embed in every.values()), rounds=rounds)
     seconds = dict(zip(every, times, strict=True))

@@ -24,6 +24,12 @@ def _own_cache(monkeypatch, tmp_path_factory, request):
     monkeypatch.setenv("MAPAPSP_CACHE", str(folder))
 
 
+@pytest.fixture(autouse=True)
+def _no_waiting_for_the_disk(monkeypatch):
+    """The tests write thousands of tiny tables. Those of a full disk put in their own `fsync`."""
+    monkeypatch.setattr(os, "fsync", lambda _: None)
+
+
 @pytest.fixture(scope="session")
 def real_data():
     folder = Path(os.environ.get("MAPAPSP_DATA", ROOT.parent / "shared/data"))

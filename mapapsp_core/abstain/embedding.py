@@ -97,15 +97,15 @@ def class_vectors(
     name = f"classes/{digest([spec.identity, PREPROCESSING, sentences])}.parquet"
     if is_pinned:
         with suppress(*_NO_CACHE):
-            return read_table(_user_cache() / name).vectors["vector"]
+            values = read_table(_user_cache() / name).rows["value"]
+            return values.to_numpy(copy=True).reshape(len(sentences), -1)
     if cut := sum(encoder().truncated(sentences)):
         raise ValueError(f"{cut} class sentences are too long for the encoder to read whole")
     vectors = encoder().embed_texts(sentences)
     if is_pinned:
-        with suppress(*_NO_CACHE):
-            table = Table(pd.DataFrame({"number": range(len(vectors))}), {"vector": vectors}, {})
-            write_table(_user_cache() / name, table, 32)
-            return read_table(_user_cache() / name).vectors["vector"]  # to the bit, as later runs
+        with suppress(*_NO_CACHE):  # as plain values, which come back to the bit
+            table = Table(pd.DataFrame({"value": vectors.ravel()}), {}, {})
+            write_table(_user_cache() / name, table)
     return vectors
 
 

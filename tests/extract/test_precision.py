@@ -21,19 +21,19 @@ def test_a_scorer_stays_in_float32_and_a_job_does_if_asked(mini, mapapsp, hashed
 
 
 def rounded(vectors, rng):
-    """At a cosine of 0.999, the least that 16 bits may give. Half of the error is shared by all."""
+    """At a cosine of 0.9995, the least allowed to a text in 16 bits. All share half the error."""
     error = rng.normal(size=vectors.shape) + rng.normal(size=vectors.shape[1])
-    return unit(vectors + 0.045 * unit(error, "errors"), "vectors")
+    return unit(vectors + 0.032 * unit(error, "errors"), "vectors")
 
 
 @pytest.mark.parametrize("score", [scores.Fused(), scores.MaPapsp()])
-@pytest.mark.parametrize("dataset", ["coco", "foil"])
-def test_captions_that_are_embedded_again_in_16_bits_keep_a_thresholds_risk(dataset, score):
+@pytest.mark.parametrize(("dataset", "promised"), [("coco", 0.17), ("sugarcrepe", 0.15)])
+def test_captions_in_16_bits_keep_a_thresholds_risk(dataset, promised, score):
     one = benchmark(dataset)
     memory, losses = one.items.memory("in_domain"), one.losses()
     rebuilt = Memory(rounded(memory.texts, np.random.default_rng(0)), encoder=memory.encoder)
     before, after = (score(one.items.with_memory(own)) for own in (memory, rebuilt))
-    guarantee = calibrate(before, losses, risk=float(losses.mean()))
+    guarantee = calibrate(before, losses, promised)
     assert 0.2 < guarantee.coverage < 1
     risk = losses[guarantee.accepts(after)].mean()
-    assert risk == pytest.approx(guarantee.observed_risk, abs=0.005)
+    assert promised > risk == pytest.approx(guarantee.observed_risk, abs=0.005)

@@ -57,7 +57,9 @@ def test_half_precision_keeps_siglips_vectors(siglip, dtype):
     """A processor without these types is very slow with them, so only one text is tried."""
     half = encoders.load_encoder(siglip.spec, "cpu")
     half.half_type, texts = dtype, ["two dogs play in the snow"]
-    assert 0.999 < np.vecdot(half.embed_texts(texts, half=True), siglip.embed_texts(texts)) != 1
+    (rough,), (exact,) = half.embed_texts(texts, half=True), siglip.embed_texts(texts)
+    assert rough @ exact > 0.9995
+    assert rough != pytest.approx(exact, abs=1e-5)
     assert half.embed_texts(texts) == pytest.approx(siglip.embed_texts(texts), abs=1e-5)
 
 

@@ -24,7 +24,6 @@ def run(paper, tiny, mapapsp, monkeypatch):
     need_negatives()
     metrics = need("mapapsp_core.extract.models.caption_metrics")
     monkeypatch.setattr(metrics, "caption_similarity", arbitrary_similarity)
-    monkeypatch.setattr("os.fsync", lambda _: None)  # of well over a thousand tiny tables
 
     def command(*args):
         done = mapapsp(*args, "--profile", paper)

@@ -23,6 +23,7 @@ class Tokenizer:
 
     def __init__(self, spec: EncoderSpec, length: int, is_siglip: bool) -> None:
         self.spec, self.length, self.is_siglip = spec, length, is_siglip
+        self([""])  # loads it now, and not in each process that feeds the encoder
 
     def __call__(self, texts: Sequence[str]) -> Tokens:
         # Every SigLIP was trained on lower case, and SigLIP 2's tokenizer keeps capitals.
@@ -58,10 +59,10 @@ class PieceTokenizer(Tokenizer):
     def __init__(self, spec: EncoderSpec, length: int, specials: list[str]) -> None:
         from sentencepiece import SentencePieceProcessor
 
-        super().__init__(spec, length, is_siglip=True)
         self._pieces = SentencePieceProcessor(str(file_of(spec, "spiece.model")))
         self._end = self._pieces.piece_to_id("</s>")
         self._specials = specials
+        super().__init__(spec, length, is_siglip=True)
 
     def _whole(self, texts: list[str]) -> list[list[int]]:
         plain = [" ".join(text.translate(_PLAIN).split()) for text in texts]
