@@ -55,7 +55,7 @@ def run(setup: Setup) -> Iterator[Result]:
         f"a transformers loop in {str(dtype)[6:]}": PlainLoop(spec, "cpu", dtype, 8)
         for dtype in types
     }
-    images, texts = inputs.photographs(count), inputs.captions(2 * count)
+    images, texts = inputs.photographs(count), inputs.captions(count)
     see, read = (partial(embed, half=True) for embed in (ours.embed_images, ours.embed_texts))
     yield from against(loops, images, {"images": see}, setup.rounds)
     both: dict[str, Embed] = {"texts": read, "texts with `--int8-text`": int8.embed_texts}

@@ -15,7 +15,7 @@ _PROGRAM = Path(__file__).with_name("free_model.py")
 
 def run(setup: Setup) -> Iterator[Result]:
     """From JPEG files or sentences to a finished table, with a model that costs nothing."""
-    images, texts = (256, 4096) if setup.tiny else (2048, 32_768)
+    images, texts = (256, 4096) if setup.tiny else (1024, 16_384)
     folder = setup.scratch / "feeding"
     shutil.rmtree(folder, ignore_errors=True)
     inputs.jpeg_files(folder, images)

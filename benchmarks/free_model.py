@@ -26,7 +26,8 @@ def main(rounds: int) -> None:
     )
     spec = manifests.load_profile("sample").encoder()
     encoder = _without_model(encoders.load_encoder(spec, "cpu"))
-    inputs = {"images": sorted(Path().glob("*.jpg")), "captions": _captions()}
+    captions = json.loads(Path("captions.json").read_bytes())
+    inputs = {"images": sorted(Path().glob("*.jpg")), "captions": captions}
     rates: dict[str, list[float]] = {kind: [] for kind in inputs}
     for kind in [*inputs] * rounds:
         keyed = {f"{number:024x}": one for number, one in enumerate(inputs[kind])}
@@ -37,10 +38,6 @@ def main(rounds: int) -> None:
             job.FeatureJob(target, lambda int8: encoder, batch_size=1024).run([plan])
             rates[kind].append(len(keyed) / (time.perf_counter() - start))
     print(f"\n{json.dumps(rates)}")
-
-
-def _captions() -> list[str]:
-    return list(json.loads(Path("captions.json").read_bytes()))
 
 
 def _without_model(encoder: Any) -> Any:

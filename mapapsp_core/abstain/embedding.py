@@ -8,6 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
@@ -98,7 +99,7 @@ def class_vectors(
     if is_pinned:
         with suppress(*_NO_CACHE):
             values = read_table(_user_cache() / name).rows["value"]
-            return values.to_numpy(copy=True).reshape(len(sentences), -1)
+            return np.array(values, np.float32).reshape(len(sentences), -1)
     if cut := sum(encoder().truncated(sentences)):
         raise ValueError(f"{cut} class sentences are too long for the encoder to read whole")
     vectors = encoder().embed_texts(sentences)

@@ -33,9 +33,9 @@ class Checkpoint:
 
     def weights(self, prefix: str, parts: tuple[str, ...]) -> dict[str, torch.Tensor]:
         """Those of `parts` under `prefix`, named without it. They are mapped, and not copied."""
-        found, wanted = {}, tuple(prefix + part for part in parts)
+        found, wanted = dict[str, torch.Tensor](), tuple(prefix + part for part in parts)
         for path in self.files:
-            with safe_open(path, "pt") as file:  # type: ignore[no-untyped-call]
+            with safe_open(path, "pt") as file:
                 names = [name for name in file.offset_keys() if name.startswith(wanted)]
                 found |= {name.removeprefix(prefix): file.get_tensor(name) for name in names}
         return found

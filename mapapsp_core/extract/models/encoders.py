@@ -101,7 +101,9 @@ class SiglipEncoder(Encoder):
         length = checkpoint.towers["text"]["max_position_embeddings"]
         self.tokenizer, place = siglip_tokenizer(spec, length), self.device
         self.half_type = torch.float32 if int8 else _half_type(place)
-        self._tower = cache(lambda kind, dtype: kind(checkpoint, place, dtype, int8))
+        self._tower: Callable[[type[Tower], torch.dtype], Any] = cache(
+            lambda kind, dtype: kind(checkpoint, place, dtype, int8)
+        )
 
     def prepare_images(self, images: Sequence[Image.Image]) -> NDArray[np.uint8]:
         return np.stack([*map(self._resized, images)])

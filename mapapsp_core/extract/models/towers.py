@@ -43,8 +43,9 @@ class Tower:
         return tokens
 
     def _attend(self, *projections: Tensor) -> Tensor:
-        shape = self.config["num_attention_heads"], -1
-        queries, keys, values = (one.unflatten(-1, shape).transpose(1, 2) for one in projections)
+        heads = self.config["num_attention_heads"]
+        by_head = (torch.unflatten(one, -1, (heads, -1)) for one in projections)
+        queries, keys, values = (one.transpose(1, 2) for one in by_head)
         found = functional.scaled_dot_product_attention(queries, keys, values)
         return found.transpose(1, 2).flatten(2)
 
