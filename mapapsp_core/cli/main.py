@@ -1,5 +1,7 @@
 """The `mapapsp` command."""
 
+import atexit
+import gc
 from typing import Any
 
 import click
@@ -53,6 +55,9 @@ class _Commands(click.Group):
 @click.version_option(__version__)
 def main() -> None:
     """Selective prediction for vision-language models: a replication of MA-PaPSP."""
+    # The collector's passes over torch's modules, on import and at exit, slow a short command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
 
 
 for command in (book, notebooks, score, memory, calibrate, evaluate):
