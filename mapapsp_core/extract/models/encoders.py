@@ -3,7 +3,7 @@
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -97,13 +97,11 @@ class SiglipEncoder(Encoder):
         super().__init__(spec, device)
         if int8 and not cpu.runs_onednn(self.device):
             raise ValueError("int8 needs an x86 CPU as the device")
-        self.transform = checkpoint.transform
+        self.checkpoint, self.transform, self.int8 = checkpoint, checkpoint.transform, int8
         length = checkpoint.towers["text"]["max_position_embeddings"]
-        self.tokenizer, place = siglip_tokenizer(spec, length), self.device
-        self.half_type = torch.float32 if int8 else _half_type(place)
-        self._tower: Callable[[type[Tower], torch.dtype], Any] = cache(
-            lambda kind, dtype: kind(checkpoint, place, dtype, int8)
-        )
+        self.tokenizer = siglip_tokenizer(spec, length)
+        self.half_type = torch.float32 if int8 else _half_type(self.device)
+        self._towers: dict[tuple[type[Tower], torch.dtype], Any] = {}
 
     def prepare_images(self, images: Sequence[Image.Image]) -> NDArray[np.uint8]:
         return np.stack([*map(self._resized, images)])
@@ -118,7 +116,10 @@ class SiglipEncoder(Encoder):
         return self._run(TextTower, ids, half)
 
     def _run(self, kind: type[Tower], inputs: torch.Tensor, half: bool) -> torch.Tensor:
-        return _pooled(self._tower(kind, self.half_type if half else torch.float32)(inputs))
+        dtype = self.half_type if half else torch.float32
+        if (kind, dtype) not in self._towers:
+            self._towers[kind, dtype] = kind(self.checkpoint, self.device, dtype, self.int8)
+        return _pooled(self._towers[kind, dtype](inputs))
 
     def _resized(self, image: Image.Image) -> NDArray[np.uint8]:
         """As transformers resizes, to the byte. It stays in bytes, which are quick to pass on."""
