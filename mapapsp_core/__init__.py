@@ -3,9 +3,6 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from mapapsp_core import scores
-from mapapsp_core.method.items import Items
-from mapapsp_core.method.memory import Memory
 from mapapsp_core.selective.bootstrap import Estimate, bootstrap
 from mapapsp_core.selective.curves import (
     RiskCoverage,
@@ -20,8 +17,11 @@ from mapapsp_core.selective.curves import (
 from mapapsp_core.selective.guarantee import Guarantee, calibrate
 
 if TYPE_CHECKING:
+    from mapapsp_core import scores
     from mapapsp_core.abstain.building import build_memory
     from mapapsp_core.abstain.scorer import Scorer
+    from mapapsp_core.method.items import Items
+    from mapapsp_core.method.memory import Memory
     from mapapsp_core.study.benchmarks import Benchmark, benchmark
     from mapapsp_core.study.compare import compare
     from mapapsp_core.study.comparison import Comparison
@@ -52,10 +52,12 @@ __all__ = [
     "scores",
 ]
 
-# These need pandas and the manifests, which a program that only draws curves need not wait for.
+# These need SciPy or pandas, which a program that only draws curves need not wait for.
 _ON_FIRST_USE = {
     "Benchmark": "study.benchmarks",
     "Comparison": "study.comparison",
+    "Items": "method.items",
+    "Memory": "method.memory",
     "Scorer": "abstain.scorer",
     "benchmark": "study.benchmarks",
     "build_memory": "abstain.building",
@@ -64,6 +66,8 @@ _ON_FIRST_USE = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "scores":
+        return import_module(f"{__name__}.scores")
     if name not in _ON_FIRST_USE:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_ON_FIRST_USE[name]}"), name)

@@ -165,6 +165,8 @@ class MemoryBuilder:
         plans = [_plan("captions", [(digest(e.caption), e.caption) for e in entries])]
         if pictured := [(e.pixels, e.image) for e in entries if e.pixels]:
             plans.append(_plan("images", pictured))
+        # A scorer knows an entry's class and image by a vector that all but equals its own.
+        job.half = not pictured
         job.run(plans)
         tables = [job.store.read(plan.entry) for plan in plans]
         cells = [(entry.caption, entry.name, entry.origin) for entry in entries]

@@ -15,7 +15,7 @@ from mapapsp_core.abstain import methods
 from mapapsp_core.abstain.batches import Batch, Batcher
 from mapapsp_core.abstain.classes import DEFAULT_PROMPT, check_named, class_sentence, read_classes
 from mapapsp_core.abstain.columns import beside_own_columns, scored_table
-from mapapsp_core.abstain.embedding import Embedder
+from mapapsp_core.abstain.embedding import Embedder, class_vectors
 from mapapsp_core.abstain.files.reading import encoded, read_user_table
 from mapapsp_core.abstain.files.table import UserTable
 from mapapsp_core.abstain.grounds import doubts, grounds_of
@@ -343,9 +343,7 @@ class Scorer:
     def _class_vectors(self) -> Vectors | None:
         if not self._sentences:
             return None
-        if cut := sum(self._encoder.truncated(self._sentences)):
-            raise ValueError(f"{cut} class sentences are too long for the encoder to read whole")
-        return self._encoder.embed_texts(self._sentences)
+        return class_vectors(self._chosen.encoder, lambda: self._encoder, self._sentences)
 
 
 def _recorded(score: AnyScore, classes: Any, **given: Any) -> str:

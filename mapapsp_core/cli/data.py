@@ -1,13 +1,15 @@
 """`mapapsp data`: what a profile needs, what is there, and how to get the rest."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from mapapsp_core.cli import options
-from mapapsp_core.data.loading import load_dataset
-from mapapsp_core.extract.downloads import Piece, pieces
-from mapapsp_core.store.manifests import DatasetSpec, Profile, load_profile
+
+if TYPE_CHECKING:
+    from mapapsp_core.extract.downloads import Piece
+    from mapapsp_core.store.manifests import DatasetSpec, Profile
 
 _folder = click.option(
     "--data",
@@ -38,6 +40,9 @@ def status(profile: str, data: Path, only: tuple[str, ...]) -> None:
 @options.only
 def download(profile: str, data: Path, only: tuple[str, ...]) -> None:
     """Fetch what is missing and public. Run it again to resume."""
+    from mapapsp_core.extract.downloads import pieces
+    from mapapsp_core.store.manifests import load_profile
+
     failures = 0
     for piece in _missing(pieces(load_profile(profile).chosen(only), data)):
         name = f"{piece.spec.name}: {piece.download.provides}"
@@ -61,7 +66,9 @@ def download(profile: str, data: Path, only: tuple[str, ...]) -> None:
 def things(data: Path) -> None:
     """Print the list of things that the grounded score checks, as in things.txt."""
     from mapapsp_core.abstain.memories import SNAPSHOT_MEMORIES
+    from mapapsp_core.data.loading import load_dataset
     from mapapsp_core.extract.things import list_of_things
+    from mapapsp_core.store.manifests import load_profile
 
     profile = load_profile("sample")
     evaluated = {picture.id for picture in load_dataset(profile, "coco_truth", data).pictures}
@@ -72,6 +79,9 @@ def things(data: Path) -> None:
 
 def describe(profile: str, data: Path, only: tuple[str, ...]) -> str:
     """The text of `status`."""
+    from mapapsp_core.extract.downloads import pieces
+    from mapapsp_core.store.manifests import load_profile
+
     chosen = load_profile(profile)
     specs = chosen.chosen(only)
     lines, width = [], max(16, *(len(spec.name) + 2 for spec in specs))
@@ -90,8 +100,11 @@ def describe(profile: str, data: Path, only: tuple[str, ...]) -> str:
     return "\n".join(lines)
 
 
-def _state(profile: Profile, spec: DatasetSpec, data: Path) -> list[str]:
+def _state(profile: "Profile", spec: "DatasetSpec", data: Path) -> list[str]:
     """A word, and any reason. A data set is present only if its reader finds every image."""
+    from mapapsp_core.data.loading import load_dataset
+    from mapapsp_core.extract.downloads import pieces
+
     needed = [piece for piece in _missing(pieces([spec], data)) if not piece.download.optional]
     if needed or (spec.folder != "." and not (data / spec.folder).is_dir()):
         return ["missing"]
@@ -106,7 +119,7 @@ def _state(profile: Profile, spec: DatasetSpec, data: Path) -> list[str]:
     return ["present"]
 
 
-def _missing(found: list[Piece]) -> list[Piece]:
+def _missing(found: list["Piece"]) -> list["Piece"]:
     return [piece for piece in found if not piece.is_present]
 
 

@@ -37,7 +37,8 @@ def fill_tuned(
     specs = (survey.profile.dataset(name) for name in survey.datasets)
     served = [spec.name for spec in specs if domain in (spec.name, spec.in_domain_memory)]
     zoo = Zoo(device)
-    embedding = FeatureJob(store, load, weights=weights, batch_size=saved_at_a_time(zoo.device))
+    size = saved_at_a_time(zoo.device)
+    embedding = FeatureJob(store, load, weights=weights, half=True, batch_size=size)
     models = ModelJob(store, zoo, batch_size=zoo.batch_size)
     return fill([survey.source(name, store) for name in served], embedding, models, baselines=False)
 

@@ -50,8 +50,8 @@ def test_every_backend_finds_what_a_full_sort_finds(backend, monkeypatch):
 
 def test_on_macos_a_search_imports_neither_faiss_nor_torch():
     code = (
-        "import sys, mapapsp_core as mp; sys.platform = 'darwin';"
-        "mp.Memory([[1, 0]], encoder='e').neighbours([[1, 0]] * 64_000, 1, encoder='e');"
+        "import sys; from mapapsp_core import Memory; sys.platform = 'darwin';"
+        "Memory([[1, 0]], encoder='e').neighbours([[1, 0]] * 64_000, 1, encoder='e');"
         "print({'faiss', 'torch'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -8,7 +8,6 @@ from itertools import compress
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from mapapsp_core.abstain.files.images import path_key
@@ -180,6 +179,6 @@ def _groups(table: UserTable, column: str | None) -> NDArray[np.intp] | None:
         ]
     else:
         return None
-    named = (key or f"\0{number}" for number, key in enumerate(keys))
-    numbers, distinct = pd.factorize(np.array([*named], object), sort=True)
-    return numbers if len(distinct) < len(keys) else None
+    named = [key or f"\0{number}" for number, key in enumerate(keys)]
+    numbers = {key: number for number, key in enumerate(sorted(set(named)))}
+    return np.array([numbers[key] for key in named]) if len(numbers) < len(keys) else None
