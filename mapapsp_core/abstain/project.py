@@ -131,8 +131,9 @@ def _captions(source: Any) -> list[dict[str, str]]:
     records = {}
     for row, image in zip(table.rows, images, strict=True):
         caption = checked_text(row.cells[column])
-        if row.fault or not caption or image in records:
-            fault = row.fault or ("repeats an image" if caption else "has no caption")
+        is_text = caption or row.cells[column] == ""  # some captioners do write nothing
+        if row.fault or not is_text or image in records:
+            fault = row.fault or ("repeats an image" if is_text else "has no caption")
             raise ValueError(f"{table.name}, {row.place} {fault}")
         records[image] = {"image_id": image, "image": image, "caption": caption}
     return list(records.values())

@@ -39,7 +39,8 @@ def test_a_models_raw_output_is_no_caption(photos, said):
 
 
 def test_a_cut_text_is_never_accepted(photos):
-    row = first(prediction="a dog" + " runs" * 12)
+    rows = [ROW | {"prediction": "a dog" + " runs" * 12}]
+    row = Scorer("memory", method="fused").score(rows).iloc[0]
     assert (row["truncated"], Guarantee(-9, 0.1, 0.1, 1).accepts(row["score"])) == (True, False)
 
 

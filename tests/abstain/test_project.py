@@ -46,7 +46,7 @@ def test_a_captioner_and_class_folders_join_the_book(wide, photos, mapapsp, real
     }
     both = {"PAPSP": scores.Papsp(), "Consensus": scores.Consensus(), "MA": scores.MaPapsp()}
     found = compare(both, datasets="coco", predictor="twin", profile=PROFILE, resamples=100)
-    assert (len(found.items), set(found.frame["status"])) == (12, {"measured"})
+    assert (len(found.items), found.frame["value"].notna().all()) == (12, True)
     run_cells("augrc", profile=PROFILE, results=photos, resamples=100, memory="large_in_domain")
     table = load_results(photos, "table_b6")[0].query("dataset == 'toys' and metric == 'augrc'")
     assert table["value"].notna().all()

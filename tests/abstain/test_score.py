@@ -136,7 +136,7 @@ def test_a_threshold_serves_only_its_own_scorer(photos, mapapsp):
 
 def test_an_explanation_adds_up_to_the_score(photos, mapapsp):
     need_negatives()
-    fused = Scorer("memory", device="cpu").explain(ROWS, 2)
+    fused = Scorer("memory", method="fused", device="cpu").explain(ROWS, 2)
     assert fused["score"] == pytest.approx(scores(ROWS, "fused")[1], abs=1e-6)
     assert fused["score"] == pytest.approx(
         fused["prediction"]["cosine"] + fused["prediction"]["memory_term"]
@@ -157,7 +157,7 @@ def test_an_explanation_adds_up_to_the_score(photos, mapapsp):
         (["--task", "matching"], "no column is named 'alternative'"),
         (["--memory", "photos"], "is not a memory"),
         (["--memory", "memory", "--encoder", "openclip_b16"], "another encoder"),
-        (["--encoder", "openclip_b16"], "mapapsp memory build"),
+        (["--method", "fused", "--encoder", "openclip_b16"], "mapapsp memory build"),
         (["--images", "memory"], "no row can be scored; line 2: no image"),
         (["--threshold", "in.csv"], "is not a threshold"),
         (["--explain", "3"], "there is no row 3"),

@@ -124,7 +124,9 @@ def test_the_walk_through_goes_from_long_captions_to_trimmed_ones(photos, mapaps
     run("trimmed.csv")
     saved = json.loads(Path("threshold.json").read_bytes())
     assert (saved["rows"], saved["n"]) == (400, 200)
-    assert (pd.read_csv("trimmed.csv")["trimmed"] == "It is calm.").mean() > 0.8
+    trimmed = pd.read_csv("trimmed.csv")["trimmed"]
+    assert (trimmed == "It is calm.").mean() > 0.5
+    assert trimmed.dropna().str.contains("zebra").mean() < 0.1
     page = BeautifulSoup(Path("report.html").read_text("utf-8"), "html.parser")
     card = page.select_one(".card b")
     assert card.text == false

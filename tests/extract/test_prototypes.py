@@ -28,7 +28,7 @@ def test_trustvlm_adds_the_cosine_with_the_answers_mean_image(mini):
 
     pets = benchmark("pets", profile=str(mini))
     memory, items = pets.memory("in_domain"), pets.items
-    shots, labels = memory.pairs()[1], memory.entries["label"]
+    shots, labels = memory.memory.pairs()[1], memory.entries["label"]
     means = np.stack([shots[labels == label].mean(axis=0) for label in items.chosen])
     near = np.vecdot(items.images, means) / np.linalg.norm(means, axis=1)
     softmax = 1 / (1 + np.exp(-Contrastive()(items)))

@@ -235,14 +235,14 @@ def test_compared_encoders_get_the_same_labelled_images(two_encoders, tmp_path):
     # The two miniature encoders give the same vectors.
     few, whole = (benchmark("pets", profile=two_encoders, encoder=name) for name in ("big", "hash"))
     cut = on_shared_images(["hash", "big"])(whole)
-    assert len(whole.memory("in_domain")) == 24
+    assert whole.memory("in_domain").size == 24
     assert cut.run(compared["Proxy"])[0] == pytest.approx(few.run(compared["Proxy"])[0])
 
 
 def test_a_partial_encoder_gets_a_few_images_and_the_captions_retrieved_for_them(two_encoders):
     few, whole = (benchmark("pets", profile=two_encoders, encoder=name) for name in ("big", "hash"))
-    assert (len(few.rows), len(few.memory("in_domain"))) == (5, 6)
-    assert len(few.memory("out_of_domain")) <= 5 * 20
+    assert (len(few.rows), few.memory("in_domain").size) == (5, 6)
+    assert few.memory("out_of_domain").size <= 5 * 20
     # The two miniature encoders give the same vectors, so they must find the same neighbours.
     whole = whole.subset(whole.rows["image_id"].isin(few.rows["image_id"]))
     (ours, about), (theirs, _) = (one.run(scores.Proxy(k=20)) for one in (few, whole))
@@ -256,8 +256,8 @@ def test_a_partial_encoder_finds_the_same_neighbours_in_a_snapshot(two_encoders,
     small = benchmark("pets", profile=two_encoders, encoder="big", store=tmp_path / "small")
 
     def nearest_five(one):
-        memory = one.memory("out_of_domain")
-        found = memory.neighbours(one.items.images, 5, encoder="big")
+        memory = one.memory("large_out_of_domain")
+        found = memory.memory.neighbours(one.items.images, 5, encoder="big")
         return memory.entries["image_id"].to_numpy()[found.rows], found.similarities
 
     captions = exact.memory("out_of_domain")
