@@ -53,9 +53,6 @@ def test_repeats_and_an_overlapping_memory_break_it_at_most_delta_of_the_time(uc
             yield new.loc[new["score"] >= (saved["threshold"] or np.inf), "loss"].mean()
 
     ours, unmarked = (np.array([*outcomes(t)]) for t in (scored, scored.assign(in_memory=False)))
-    print(
-        f"broken {np.mean(ours > RISK)}, certified {np.mean(ours >= 0)}, {np.mean(unmarked > RISK)}"
-    )
     assert np.mean(ours > RISK) <= DELTA < np.mean(unmarked > RISK)
     assert np.mean(ours >= 0) > 0.5
 

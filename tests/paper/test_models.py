@@ -35,6 +35,20 @@ def test_a_vlm_answers_as_if_each_question_came_alone(tiny, name):
         assert written[row] == best.strip()
 
 
+def test_a_captions_log_probabilities_are_those_of_one_plain_pass(tiny):
+    spec, images = tiny.model("internvl_3_5"), [noise(56, 112), noise(140, 84)]
+    vlm, captions = Zoo("cpu").get(spec), ["a cat", "two dogs run"]
+    found = vlm.log_probabilities(list(zip(map(vlm.look, images), captions, strict=True)))
+    plain = hf.AutoModelForImageTextToText.from_pretrained(spec.model)
+    for own, image, caption in zip(found, images, captions, strict=True):
+        text = vlm.turn.head + spec.caption_prompt + vlm.turn.tail + caption
+        inputs, count = vlm.processor(text=text, images=[image], return_tensors="pt"), len(own)
+        with torch.no_grad():
+            logs = plain(**inputs).logits[0, -count - 1 : -1].log_softmax(dim=1)
+        assert count == len(vlm.turn.encode(caption))
+        assert own == pytest.approx(logs[range(count), inputs["input_ids"][0, -count:]], abs=1e-3)
+
+
 @pytest.mark.parametrize("name", ["qwen_2_5_vl_7b", "qwen_2_5_vl_72b"])
 def test_qwen_reads_a_large_image_in_576_tokens(tiny, name):
     processor = Zoo("cpu").get(tiny.model(name)).processor
