@@ -8,10 +8,12 @@ import pytest
 from mapapsp_core.chapters.data import load_storage_shift
 from mapapsp_core.data.images import open_image
 from mapapsp_core.data.loading import load_dataset
+from mapapsp_core.extract.answers import plan_words
 from mapapsp_core.extract.catalogue import open_catalogue
 from mapapsp_core.extract.consensus import plan_consensus
 from mapapsp_core.extract.partial import cut
 from mapapsp_core.extract.plans import plan_tables
+from mapapsp_core.extract.rivals import plan_rivals
 from mapapsp_core.extract.runs import (
     plan_baselines,
     plan_predictors,
@@ -38,7 +40,8 @@ def sources(real_data, sample, snapshot):
 
 @pytest.fixture(scope="module")
 def plans(sources):
-    return [plan for source in sources for plan in plan_tables(source)]
+    each = (plan for s in sources for stage in (plan_tables, plan_words) for plan in stage(s))
+    return list({plan.entry.name: plan for plan in each}.values())
 
 
 def test_it_is_whole_and_within_its_budget(sample):
@@ -51,6 +54,7 @@ def test_it_is_whole_and_within_its_budget(sample):
 
 def test_it_holds_exactly_the_rows_that_the_data_gives(sources, plans, snapshot):
     stages = plan_predictors, plan_rewriting, plan_consensus, plan_prototypes, plan_baselines
+    stages += (plan_rivals,)
     plans = plans + [plan for source in sources for stage in stages for plan in stage(source)]
     files = [file for file in table_files(snapshot.store.root) if file.parts[0] == "siglip_b16"]
     assert len(plans) == sum(not file.name.startswith(OF_LARGE_MEMORIES) for file in files)
@@ -114,7 +118,9 @@ def test_fresh_embeddings_match_every_table(plans, snapshot, siglip):
             else:
                 fresh = siglip.embed_texts(inputs)
             cosines = (fresh * snapshot.table(plan.entry).vectors[column][rows]).sum(axis=1)
-            assert cosines.min() > LEAST_COSINE[BITS.get(plan.entry.kind, 16)], plan.entry.name
+            own = snapshot.profile.datasets.get(plan.entry.dataset)
+            bits = BITS | (own.snapshot_bits if own and own.purpose == "truth" else {})
+            assert cosines.min() > LEAST_COSINE[bits.get(plan.entry.kind, 16)], plan.entry.name
 
 
 def test_fresh_embeddings_match_the_large_memories(real_data, sample, snapshot, siglip, tmp_path):
