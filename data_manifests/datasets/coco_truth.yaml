@@ -32,7 +32,9 @@ pools:
   nebula: {title: Nebula, loss: people}
 detector: detr_resnet50
 in_domain_memory: coco
-snapshot_bits: {predictions: 4, negatives: 2}
+# The long captions are many, and their AURCs move by less than 0.005. Nebula's move by more.
+snapshot_bits:
+  {predictions-long: 4, negatives-long-all_nouns: 2, negatives-sentences-all_nouns: 2}
 size: {images: 574, texts: 27000, test: 471}
 downloads:
   - provides: ../coco/annotations/captions_val2017.json

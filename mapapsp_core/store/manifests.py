@@ -153,7 +153,7 @@ class DatasetSpec(_Manifest):
     mismatched_memory: str | None = None  # a data set that has nothing to do with this one
     related_memory: str | None = None  # another data set of the same kind
     mixed_memory: list[str] = []  # defaults to the generic memory and its own
-    snapshot_bits: dict[str, int] = {}  # for a kind of table that needs more than the usual
+    snapshot_bits: dict[str, int] = {}  # for a table, or a kind, that differs from the usual
     predictors: dict[str, PredictorSpec] = {}
     pools: dict[str, PoolSpec] = {}
     detector: str | None = None  # a model that knows CHAIR's objects, and so shows a ceiling

@@ -42,7 +42,8 @@ def _precision(name: Path, profile: Profile) -> Precision:
     if kind == "retrieved" or (kind == "captions" and encoder in profile.partial_encoders):
         return RETRIEVED
     spec = profile.datasets.get(dataset)
-    return (BITS | (spec.snapshot_bits if spec else {})).get(kind, 16)
+    bits = BITS | (spec.snapshot_bits if spec else {})
+    return bits.get(name.stem, bits.get(kind, 16))
 
 
 def table_files(root: Path) -> list[Path]:

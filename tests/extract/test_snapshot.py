@@ -118,9 +118,9 @@ def test_fresh_embeddings_match_every_table(plans, snapshot, siglip):
             else:
                 fresh = siglip.embed_texts(inputs)
             cosines = (fresh * snapshot.table(plan.entry).vectors[column][rows]).sum(axis=1)
-            own = snapshot.profile.datasets.get(plan.entry.dataset)
-            bits = BITS | (own.snapshot_bits if own and own.purpose == "truth" else {})
-            assert cosines.min() > LEAST_COSINE[bits.get(plan.entry.kind, 16)], plan.entry.name
+            bits = snapshot.table(plan.entry).precision
+            usual = BITS.get(plan.entry.kind, 16)  # int8 text may be stored more finely than it is
+            assert cosines.min() > LEAST_COSINE[min(bits, usual)], plan.entry.name
 
 
 def test_fresh_embeddings_match_the_large_memories(real_data, sample, snapshot, siglip, tmp_path):
