@@ -19,6 +19,7 @@ USUAL = {
     "embedding": "embedding.run",
     "feeding": "feeding.run",
     "score": "commands.score",
+    "long_captions": "long_captions.run",
     "start": "commands.start",
     "book": "commands.book",
     "tests": "commands.tests",
@@ -43,7 +44,7 @@ BENCHMARKS = USUAL | {
 def main(
     names: tuple[str, ...], release: str | None, processor: str | None, tiny: bool, scratch: Path
 ) -> None:
-    """Run the benchmarks in NAMES, or else the first six.
+    """Run the benchmarks in NAMES, or else the usual ones.
 
     Other rows are kept only if they come from the same machine and release.
     """

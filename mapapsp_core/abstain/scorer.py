@@ -92,8 +92,9 @@ class Scorer:
         device: str = "auto",
         encoding: str | None = None,
     ) -> None:
-        given = {name: value for name, value in locals().items() if name != "self"}
-        self._again = partial(Scorer, **given)
+        same: dict[str, Any] = {"task": task, "classes": classes, "prompt": prompt, "k": k}
+        same |= {"encoder": encoder, "temperature": temperature, "search": search, "device": device}
+        self._again = partial(Scorer, memory, encoding=encoding, **same)
         self._classes = [] if classes is None else read_classes(classes, encoding)
         self._task = task or ("classification" if self._classes else "captioning")
         usual_k = choose(USUAL_K, self._task, "task")
