@@ -22,7 +22,10 @@ def run(setup: Setup) -> Iterator[Result]:
             for _ in paths
         ]
         rows = [{"image": p, "prediction": c} for p, c in zip(paths, captions, strict=True)]
-        scorer, encoder = Scorer(device="cpu"), load_encoder(load_profile("sample").encoder(), "cpu")
+        scorer, encoder = (
+            Scorer(device="cpu"),
+            load_encoder(load_profile("sample").encoder(), "cpu"),
+        )
 
         def embed() -> None:
             encoder.embed_images([*map(open_image, paths)])

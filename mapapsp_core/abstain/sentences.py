@@ -8,7 +8,7 @@ from mapapsp_core.abstain.files.table import UserTable, column_key
 from mapapsp_core.abstain.items import Layout
 from mapapsp_core.method.words import split_sentences
 
-_NUMBERS = ["caption_row", "sentence"]
+_NUMBERS = ["caption_row", "sentence_number"]
 
 
 def sentence_table(table: UserTable, layout: Layout) -> UserTable:

@@ -196,11 +196,13 @@ def truth_results(results: Path) -> pd.DataFrame:
 
 def caption_advice(truth: pd.DataFrame) -> Finding:
     """Which score to take for captions, from `hallucination`."""
-    short, people = (gain(truth, method="Grounded", group=g) for g in ("Short captions", "Nebula"))
+    groups = "Short captions", "Nebula", "Flickr8k's experts"
+    short, nebula, experts = (gain(truth, method="Grounded", group=group) for group in groups)
     return Finding(
-        f"For captions, take our `grounded`: it lets {short.size} fewer with a false object "
-        "through than PAPSP, though people's ratings show no gain.",
-        when=[short.better, people.unclear],
+        f"For captions, take our `grounded`. On COCO, where we tuned it, it lets {short.size} "
+        "fewer short ones with a false object through than PAPSP. By people's ratings it is no "
+        f"better, and on one set {experts.size} worse.",
+        when=[short.better, nebula.unclear, experts.worse],
     )
 
 

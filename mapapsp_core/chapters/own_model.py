@@ -15,6 +15,7 @@ from mapapsp_core.abstain.files.writing import write_user_table
 from mapapsp_core.abstain.items import numbered_columns
 from mapapsp_core.abstain.memories import find_encoder
 from mapapsp_core.abstain.scorer import Scorer
+from mapapsp_core.method.grounded import Grounded
 from mapapsp_core.method.scores import AnyScore, Score
 from mapapsp_core.seals import is_sealed
 from mapapsp_core.study.compare import compare, compare_columns
@@ -23,6 +24,7 @@ from mapapsp_core.study.settings import Settings
 from mapapsp_core.study.workspace import Workspace
 
 _OF_A_SCORER = {"task", "classes", "prompt", "encoder", "temperature", "device", "encoding"}
+_TOO_LONG = "Some captions are long, so only the scores that read them whole are compared."
 
 
 def compare_own(scores: Mapping[str, AnyScore], settings: Settings) -> Comparison:
@@ -35,32 +37,40 @@ def compare_own(scores: Mapping[str, AnyScore], settings: Settings) -> Compariso
         raise ValueError(f"{saved} has been edited, or is not ours: move it away")
     if not settings.own_memory and find_encoder(settings.encoder) != find_encoder(None):
         scores = {name: score for name, score in scores.items() if not _needs_memory(score)}
-    scored = _scored(file, scores, settings)
+    with TemporaryDirectory() as vectors:  # so that all scores share one pass of the encoder
+        scored, notes = _scored(file, scores, settings, vectors), []
+        # Without the long captions, a guarantee would be false for a score that accepts them.
+        if scored["truncated"].any() and (whole := _reading_whole_texts(scores)):
+            scores, notes = {"Grounded, no memory": Grounded(None)} | whole, [_TOO_LONG]
+            scored = _scored(file, scores, settings, vectors)
+    if scored["score"].isna().all():
+        raise ValueError(f"no row of {file} can be scored; {scored['problem'].iloc[0]}")
+    scored = scored.drop(columns="score")
     write_user_table(scored, saved)
     first, group = next(iter(scores)), "group" if "group" in scored else None
     marked = scored.assign(score=scored[first], scorer="several")  # as `score` would leave it
     rows = read_scores(marked, ["score", *scores], group=group, skip_bad_rows=True)
     how = {"title": file.name, "resamples": settings.resamples, "seed": settings.seed}
     columns = {name: rows.scores[name] for name in scores}
-    return replace(compare_columns(columns, rows.losses, rows.groups, **how), notes=rows.notes())
+    result = compare_columns(columns, rows.losses, rows.groups, **how)
+    return replace(result, notes=[*notes, *rows.notes()])
 
 
-def _scored(file: Path, scores: Mapping[str, AnyScore], settings: Settings) -> pd.DataFrame:
+def _scored(
+    file: Path, scores: Mapping[str, AnyScore], settings: Settings, vectors: str
+) -> pd.DataFrame:
     """Each row of the file, with its loss and a column for each score."""
     given = settings.model_dump(include=_OF_A_SCORER, exclude_none=True)
     references, tables = _references(file, settings), list[pd.DataFrame]()
     # The usual beta is left open, so that too few references for it are refused.
     beta = None if settings.beta == Settings().beta else settings.beta
-    with TemporaryDirectory() as vectors:  # so that all scores share one pass of the encoder
-        for score in scores.values():
-            scorer = Scorer(settings.own_memory, method=score, k=settings.K, **given)
-            truth: dict[str, Any] = {} if tables else {"references": references, "beta": beta}
-            tables.append(scorer.score(file, images=settings.images, resume=vectors, **truth))
-    if tables[0]["score"].isna().all():
-        raise ValueError(f"no row of {file} can be scored; {tables[0]['problem'].iloc[0]}")
+    for score in scores.values():
+        scorer = Scorer(settings.own_memory, method=score, k=settings.K, **given)
+        truth: dict[str, Any] = {} if tables else {"references": references, "beta": beta}
+        tables.append(scorer.score(file, images=settings.images, resume=vectors, **truth))
     each = {name: table["score"] for name, table in zip(scores, tables, strict=True)}
     seen = pd.concat([table["in_memory"] for table in tables], axis=1).any(axis=1)
-    ours = ["score", "reason", "scorer", "scorer_settings", "plain_cosine", "plain_softmax"]
+    ours = ["reason", "scorer", "scorer_settings", "plain_cosine", "plain_softmax"]
     return tables[0].drop(columns=ours, errors="ignore").assign(in_memory=seen, **each)
 
 
@@ -73,6 +83,10 @@ def _references(file: Path, settings: Settings) -> Path | None:
     if not numbered_columns(table, "reference"):
         raise ValueError(f"{file} needs a `loss`, `reference` captions, or `label` and classes")
     return file
+
+
+def _reading_whole_texts(scores: Mapping[str, AnyScore]) -> dict[str, AnyScore]:
+    return {name: s for name, s in scores.items() if isinstance(s, Score) and s.reads_whole_text}
 
 
 def _needs_memory(score: AnyScore) -> bool:

@@ -1,6 +1,7 @@
 """The examples in the README and the manual, as they are written, with the real SigLIP."""
 
 import json
+import os
 import subprocess
 
 import pandas as pd
@@ -19,7 +20,8 @@ def folder(tmp_path_factory, siglip):
     folder = tmp_path_factory.mktemp("example")
     (folder / "examples").symlink_to(ROOT / "examples")
     script = block("README.md", "bash", "mapapsp calibrate")
-    subprocess.run(["bash", "-e", "-c", script], cwd=folder, check=True)
+    own_cache = os.environ | {"MAPAPSP_CACHE": str(folder / "cache")}
+    subprocess.run(["bash", "-e", "-c", script], cwd=folder, check=True, env=own_cache)
     return folder / "digits"
 
 

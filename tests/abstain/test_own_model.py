@@ -17,7 +17,7 @@ from mapapsp_core.method.vectors import unit
 from mapapsp_core.study.results import load_results
 from tests.abstain.conftest import block
 from tests.miniature import write, write_image
-from tests.support import ROOT, need, need_program, run_cells
+from tests.support import ROOT, need, need_negatives, need_program, run_cells
 
 PAGE = "book/your_model.md"
 REFERENCES = {
@@ -212,3 +212,11 @@ def test_the_notebook_takes_reference_columns_and_a_memory(photos, java, monkeyp
     run_cells("own_model", predictions=file, own_memory="memory", results=photos, beta=2)
     saved = pd.read_csv("own_model_rows.csv")
     assert (saved["loss"].tolist(), saved["Fused"].notna().all()) == ([0, 1], True)
+
+
+def test_the_notebook_keeps_long_captions_for_the_score_that_reads_them(photos):
+    need_negatives()
+    said = {"image": [*REFERENCES], "prediction": ["A dog.", "It is calm. " * 9], "loss": [0, 1]}
+    pd.DataFrame(said).to_csv(file := photos / "photos/mine.csv")
+    found = run_cells("own_model", predictions=file, own_memory="memory", results=photos)
+    assert (len(found["rows"]), found["last"]) == (2, "Grounded")

@@ -61,12 +61,12 @@ def test_the_end_of_a_sentence_that_the_encoder_cannot_hold_is_read(photos, hash
 
 
 def test_each_sentence_gets_a_row_and_a_bad_caption_keeps_its_own(photos):
-    rows = pd.DataFrame(rows_of("A dog. A cat.", "", "A bus.")).assign(sentence=["x", "y", "z"])
+    rows = pd.DataFrame(rows_of("A dog. A cat.", "", "A bus.")).assign(caption_row=[*"xyz"])
     scored = Scorer("memory").score(rows, sentences=True)
     assert scored["prediction"].tolist() == ["A dog.", "A cat.", "", "A bus."]
     assert scored["caption_row"].tolist() == [1, 1, 2, 3]
-    assert scored["sentence"].tolist() == [1, 2, 1, 1]
-    assert scored["input_sentence"].tolist() == ["x", "x", "y", "z"]
+    assert scored["sentence_number"].tolist() == [1, 2, 1, 1]
+    assert scored["input_caption_row"].tolist() == ["x", "x", "y", "z"]
     alone = Scorer("memory").score(rows_of("A cat."))
     assert scored["score"][1] == pytest.approx(alone["score"][0])
     assert "empty" in scored["problem"][2]
@@ -120,7 +120,7 @@ def test_the_walk_through_goes_from_long_captions_to_trimmed_ones(photos, mapaps
         pd.DataFrame(rows).to_csv(name, index=False)
     run("--sentences")
     sentences = pd.read_csv("sentences.csv")
-    sentences.assign(loss=sentences["sentence"] - 1).to_csv("sentences.csv", index=False)
+    sentences.assign(loss=sentences["sentence_number"] - 1).to_csv("sentences.csv", index=False)
     run("trimmed.csv")
     saved = json.loads(Path("threshold.json").read_bytes())
     assert (saved["rows"], saved["n"]) == (400, 200)

@@ -49,7 +49,7 @@ def test_a_run_depends_on_the_modules_of_ours_that_it_loaded_even_lazily(tmp_pat
     ran(tmp_path, tmp_path / "runs")
     path = tmp_path / "runs/a/run.json"
     record = json.loads(path.read_bytes())
-    lazy, unused = (str(reuse.PACKAGE / name) for name in ("scoring/scorer.py", "cli/main.py"))
+    lazy, unused = (str(reuse.PACKAGE / name) for name in ("abstain/scorer.py", "cli/main.py"))
     assert record["modules"][lazy] == reuse.content(reuse.PACKAGE / lazy)
     assert unused not in record["modules"]
 
