@@ -4,16 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from mapapsp_core.method.grounded import Grounded
+from mapapsp_core.method.grounded import Grounded, Grounds
 from mapapsp_core.method.items import Items
 from mapapsp_core.method.words import split_sentences
 
 _DOUBTFUL = 0.75  # a thing with a lower chance is named
 
 
-def grounds_of(score: Grounded, items: Items) -> list[dict[str, list[dict[str, Any]]]]:
+def grounds_of(
+    score: Grounded, found: Grounds, items: Items
+) -> list[dict[str, list[dict[str, Any]]]]:
     """For each caption, its `sentences` in order, and its `things` from the least supported."""
-    found = score.grounds(items)
     numbers = iter(zip(score.sentence_scores(found), found.cosines, strict=True))
     return [
         {

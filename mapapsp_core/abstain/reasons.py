@@ -29,7 +29,11 @@ def reason(parts: Parts, row: int, texts: list[str], chosen: int) -> str:
 
 def explanation(score: Score, one: Batch, named: NamedMemory | None) -> dict[str, Any]:
     """The parts of the score of a batch of one, and the memory's entries behind it."""
-    parts = score.parts(one.items)
+    if isinstance(score, Grounded):
+        grounds = score.grounds(one.items)
+        parts, more = grounds.parts, grounds_of(score, grounds, one.items)[0]
+    else:
+        parts, more = score.parts(one.items), {}
     candidates = [
         {"text": one.texts[0][n], **{name: float(part[0, n]) for name, part in parts.items()}}
         for n in dict.fromkeys([one.items.chosen[0], *np.argsort(-parts["cosine"][0])])
@@ -39,7 +43,7 @@ def explanation(score: Score, one: Batch, named: NamedMemory | None) -> dict[str
         "prediction": candidates[0],
         "negatives": candidates[1 : _SHOWN + 1],
         "neighbours": _neighbours(score, one, named) if named else [],
-    } | (grounds_of(score, one.items)[0] if isinstance(score, Grounded) else {})
+    } | more
 
 
 def _neighbours(score: Score, one: Batch, named: NamedMemory) -> list[dict[str, Any]]:

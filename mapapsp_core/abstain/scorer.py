@@ -287,8 +287,9 @@ class Scorer:
         items, score = batch.items.with_memory(memory), self._score
         found: dict[str, Any] = {"image_digest": batch.digests}
         if type(score) is Grounded:
-            found["score"] = score(items)
-            found |= pd.DataFrame(map(doubts, grounds_of(score, items))).to_dict("list")
+            grounds = score.grounds(items)
+            found["score"] = score.combined(grounds.parts, items)
+            found |= pd.DataFrame(map(doubts, grounds_of(score, grounds, items))).to_dict("list")
         elif isinstance(score, Score) and methods.is_shipped(score):
             parts, rows = score.parts(items), enumerate(items.chosen)
             found["score"] = score.combined(parts, items)

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from mapapsp_core.method.grounded import Grounded
 from mapapsp_core.method.items import Items
-from mapapsp_core.method.scores import AnyScore, Floats, cosines
+from mapapsp_core.method.scores import AnyScore, Floats
 from mapapsp_core.method.words import listed
 from mapapsp_core.report import figures, style
 from mapapsp_core.report.findings import pooled_cell
@@ -32,9 +33,7 @@ _COVERAGES = (80, 90)
 
 def least_sentence(items: Items) -> Floats:
     """The cosine of the sentence that fits its image least."""
-    sentences = items.by_sentence()
-    each = cosines(items.images[sentences.item], sentences.vectors[:, None])[:, 0]
-    return np.asarray(pd.Series(each).groupby(sentences.item).min())
+    return Grounded(None).parts(items)["cosine"][:, 0]
 
 
 def fewest_words(items: Items) -> Floats:

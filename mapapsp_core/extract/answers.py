@@ -1,14 +1,13 @@
 """Plan what a caption's truth is judged from: its sentences, their things, and CHAIR."""
 
 from collections.abc import Iterator
-from itertools import chain
 
 import pandas as pd
 
 from mapapsp_core.data.chair import Chair
-from mapapsp_core.extract.plans import Plan, ReadDataset, plan_texts
+from mapapsp_core.extract.plans import Plan, ReadDataset, plan_negatives_by_id, plan_texts
 from mapapsp_core.method.words import split_sentences, thing_prompts, things, things_in
-from mapapsp_core.store.folder import LEXICON, Entry, negatives_entry, things_entry
+from mapapsp_core.store.folder import LEXICON, Entry, things_entry
 from mapapsp_core.study.sentences import sentence_ids
 
 
@@ -55,17 +54,13 @@ def _sentences(answers: pd.DataFrame) -> pd.DataFrame:
 
 
 def _plan_pool(source: ReadDataset, name: str, answers: pd.DataFrame) -> Iterator[Plan]:
-    from mapapsp_core.extract.negatives import hard_negatives
-
     if not source.spec.pools[name].sentences_of:
         entry = Entry(source.spec.name, "predictions", name)
         yield plan_texts(entry, answers.drop(columns="text"), [*answers["text"]])
     # Nothing is chosen for the paper's scores here, so only the test part needs negatives.
     tested = answers[answers["image_id"].isin(_test_images(source))]
-    entry = negatives_entry(source.spec.name, name, "all_nouns")
-    negatives = hard_negatives([*tested["text"]], **entry.settings)
-    ids = pd.DataFrame({"id": tested["id"].repeat(entry.settings["count"]).to_numpy()})
-    yield plan_texts(entry, ids, [*chain(*negatives)])
+    texts = dict(zip(tested["id"], tested["text"], strict=True))
+    yield plan_negatives_by_id(source.spec.name, name, texts)
 
 
 def _plan_sentences(source: ReadDataset, name: str, rows: pd.DataFrame) -> Iterator[Plan]:

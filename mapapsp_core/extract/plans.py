@@ -174,16 +174,21 @@ def _plan_lists(entry: Entry, texts: dict[str, list[str]]) -> Plan:
     return plan_texts(entry, pd.DataFrame({"image_id": ids}), [*chain(*texts.values())])
 
 
-def _plan_rated(source: ReadDataset) -> Iterator[Plan]:
+def plan_negatives_by_id(dataset: str, name: str, texts: dict[str, str]) -> Plan:
+    """The usual negatives of captions that have ids of their own."""
     from mapapsp_core.extract.negatives import hard_negatives
 
+    entry = negatives_entry(dataset, name, "all_nouns")
+    negatives = hard_negatives(list(texts.values()), **entry.settings)
+    ids = [id_ for id_, own in zip(texts, negatives, strict=True) for _ in own]
+    return plan_texts(entry, pd.DataFrame({"id": ids}), list(chain(*negatives)))
+
+
+def _plan_rated(source: ReadDataset) -> Iterator[Plan]:
     name, rated = source.spec.name, source.data.rated
     rows = pd.DataFrame(rated)[["id", "image_id"]].assign(rating=[fmean(r.marks) for r in rated])
     yield Plan(Entry(name, "rated"), rows, *_keyed(vector=[one.text for one in rated]))
-    texts, entry = {r.id: r.text for r in rated}, negatives_entry(name, "rated", "all_nouns")
-    negatives = hard_negatives(list(texts.values()), **entry.settings)
-    ids = [id_ for id_, own in zip(texts, negatives, strict=True) for _ in own]
-    yield Plan(entry, pd.DataFrame({"id": ids}), *_keyed(vector=list(chain(*negatives))))
+    yield plan_negatives_by_id(name, "rated", {r.id: r.text for r in rated})
 
 
 def _plan_templates(source: ReadDataset) -> Plan:

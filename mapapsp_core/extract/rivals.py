@@ -12,7 +12,7 @@ from mapapsp_core.data.images import open_image
 from mapapsp_core.extract.baselines import Answer
 from mapapsp_core.extract.models.zoo import Zoo
 from mapapsp_core.extract.plans import ReadDataset
-from mapapsp_core.extract.runs import ModelPlan
+from mapapsp_core.extract.runs import ModelPlan, keyed_images, readable
 from mapapsp_core.files import digest
 from mapapsp_core.store.folder import detections_entry, likelihood_entry
 from mapapsp_core.store.manifests import ModelSpec
@@ -32,14 +32,12 @@ def _plan_detections(source: ReadDataset) -> ModelPlan:
     model, pools = source.profile.model(str(source.spec.detector)), source.spec.pools
     judged = (source.data.pools.get(name, []) for name in pools if pools[name].loss == "chair")
     pooled = {one.image_id for pool in judged for one in pool}
-    tested = [p for p in source.data.pictures if p.role == "test" and p.path in source.digests]
+    tested = [p for p in readable(source, source.data.pictures) if p.role == "test"]
     pictures = [picture for picture in tested if picture.id in pooled or not pools]
-    keys = [source.digests[picture.path] for picture in pictures]
     return ModelPlan(
         detections_entry(source.profile, source.spec),
         pd.DataFrame({"image_id": [picture.id for picture in pictures]}),
-        {"output": keys},
-        {key: picture.path for key, picture in zip(keys, pictures, strict=True)},
+        *keyed_images(source, pictures),
         models=[model],
         compute=partial(_detect, model),
     )
@@ -55,10 +53,8 @@ def _detect(model: ModelSpec, zoo: Zoo, paths: list[Path]) -> Table:
 
 
 def _plan_likelihood(source: ReadDataset, name: str, model: ModelSpec) -> ModelPlan:
-    count, paths = (
-        source.spec.predictors[name].likelihood,
-        {p.id: p.path for p in source.data.pictures},
-    )
+    count = source.spec.predictors[name].likelihood
+    paths = {picture.id: picture.path for picture in source.data.pictures}
     captions = dict(islice(source.captions_of(name).items(), count))
     answers = [Answer(paths[image], text) for image, text in captions.items()]
     keys = [digest([source.digests[answer.image], answer.text]) for answer in answers]

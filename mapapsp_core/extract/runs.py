@@ -53,7 +53,7 @@ def plan_predictors(source: ReadDataset) -> Iterator[ModelPlan]:
             plan = {"encoder": _plan_choices, "backbone": _plan_labels}.get(
                 model.kind, _plan_captions
             )
-            pictures = _readable(source, predicted_pictures(source.data, predictor))
+            pictures = readable(source, predicted_pictures(source.data, predictor))
             yield plan(source, name, model, pictures)
 
 
@@ -77,7 +77,7 @@ def plan_baselines(source: ReadDataset) -> Iterator[ModelPlan]:
     profile, name = source.profile, source.spec.name
     if name not in profile.judged:
         return
-    paths = {p.id: p.path for p in _readable(source, source.data.pictures) if p.role == "test"}
+    paths = {p.id: p.path for p in readable(source, source.data.pictures) if p.role == "test"}
     answers = _answers(source)
     items = first_items(answers[answers["image_id"].isin(paths)], profile.judged[name])
     claims = [*map(Answer, items["image_id"].map(paths), items["text"])]
@@ -106,13 +106,15 @@ def nearest_mean(queries: np.ndarray, shots: np.ndarray, labels: np.ndarray) -> 
     return np.asarray(prototype_cosines(queries, shots, labels).idxmax(axis=1))
 
 
-def _readable(source: ReadDataset, pictures: list[Picture]) -> list[Picture]:
+def readable(source: ReadDataset, pictures: list[Picture]) -> list[Picture]:
+    """The pictures whose files could be opened."""
     return [picture for picture in pictures if picture.path in source.digests]
 
 
-def _keyed(
+def keyed_images(
     source: ReadDataset, pictures: list[Picture]
 ) -> tuple[dict[str, list[str]], dict[str, Path]]:
+    """A plan's `keys` and `inputs`, for one output from each picture."""
     keys = [source.digests[picture.path] for picture in pictures]
     return {"output": keys}, {key: p.path for key, p in zip(keys, pictures, strict=True)}
 
@@ -126,13 +128,13 @@ def _plan_captions(
 
     entry = written_entry(source.profile, source.spec.name, name)
     rows = pd.DataFrame({"image_id": [picture.id for picture in pictures]})
-    return ModelPlan(entry, rows, *_keyed(source, pictures), models=[model], compute=caption)
+    return ModelPlan(entry, rows, *keyed_images(source, pictures), models=[model], compute=caption)
 
 
 def _plan_labels(
     source: ReadDataset, name: str, model: ModelSpec, pictures: list[Picture]
 ) -> ModelPlan:
-    memory = shuffled([p for p in _readable(source, source.data.pictures) if p.role == "memory"])
+    memory = shuffled([p for p in readable(source, source.data.pictures) if p.role == "memory"])
     count, classes = source.spec.predictors[name].shots, range(len(source.data.class_names))
     shots = [p for label in classes for p in [m for m in memory if m.label == label][:count]]
     labels = [shot.label for shot in shots]
@@ -144,7 +146,7 @@ def _plan_labels(
     return ModelPlan(
         labels_entry(source.profile, source.spec.name, name),
         pd.DataFrame({"image_id": [picture.id for picture in pictures]}),
-        *_keyed(source, shots + pictures),
+        *keyed_images(source, shots + pictures),
         measured_from=digest(labels),
         models=[model],
         compute=partial(_embed_images, model, False),
@@ -172,7 +174,7 @@ def _plan_prototypes(source: ReadDataset, model: ModelSpec) -> ModelPlan:
         pd.DataFrame({"image_id": np.repeat([*tested["image_id"]], likeliest.shape[1])}).assign(
             chosen=likeliest.ravel()
         ),
-        *_keyed(source, [pictures[id_] for id_ in (*shots["image_id"], *tested["image_id"])]),
+        *keyed_images(source, [pictures[id_] for id_ in (*shots["image_id"], *tested["image_id"])]),
         measured_from=digest([*shots["label"]]),
         models=[model],
         compute=partial(_embed_images, model, True),
@@ -195,7 +197,7 @@ def _plan_choices(
         texts = [text for pair in pairs for text in (pair.true, pair.false)]
     else:
         rows, texts = ids.to_frame(index=False), source.class_texts(next(iter(source.spec.prompts)))
-    keys, files = _keyed(source, pictures)
+    keys, files = keyed_images(source, pictures)
 
     def embed(zoo: Zoo, inputs: list[Path | str]) -> Table:
         encoder = zoo.get(model)

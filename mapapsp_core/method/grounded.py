@@ -42,6 +42,14 @@ class Grounds(NamedTuple):
     cosines: Floats  # of each sentence with its image
     chances: list[dict[str, float]]  # for each item, the log of each named thing's chance
 
+    @property
+    def parts(self) -> Parts:
+        """For each item, its least sentence's cosine and the sum of its `chances`."""
+        least = np.full(len(self.chances), np.inf)
+        np.minimum.at(least, self.sentences.item, self.cosines)
+        named = np.array([sum(own.values()) for own in self.chances], float)
+        return {"cosine": least[:, None], "things_term": named[:, None]}
+
 
 @dataclass(frozen=True)
 class Grounded(Score):
@@ -60,10 +68,7 @@ class Grounded(Score):
     sentence_weight: float | None = None
 
     def parts(self, items: Items) -> Parts:
-        found, least = self.grounds(items), np.full(len(items), np.inf)
-        np.minimum.at(least, found.sentences.item, found.cosines)
-        named = np.array([sum(own.values()) for own in found.chances], float)
-        return {"cosine": least[:, None], "things_term": named[:, None]}
+        return self.grounds(items).parts
 
     def combined(self, parts: Parts, items: Items) -> Floats:
         return (self._weight * parts["cosine"] + parts["things_term"])[:, 0]

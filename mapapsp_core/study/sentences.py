@@ -19,11 +19,11 @@ def answer_ids(rows: pd.DataFrame) -> "pd.Series[str]":
 def sentence_rows(
     work: Workspace, spec: DatasetSpec, predictor: str, kind: str, answers: pd.DataFrame
 ) -> pd.DataFrame:
-    """The `words` or `chair` of each sentence of `answers`, with its `row` there and `item`."""
+    """The `words` or `chair` of each sentence of `answers`, and the number of its `item`."""
     pool = spec.pools.get(predictor)
     source = (pool and pool.sentences_of) or predictor
     entry = (things_entry if kind == "words" else Entry)(spec.name, kind, source)
-    table = work.table(entry).rows.reset_index(names="row")
+    table = work.table(entry).rows
     if source != predictor:
         table = table.assign(id=sentence_ids(table))
     wanted = pd.DataFrame({"id": answer_ids(answers).to_numpy(), "item": range(len(answers))})
