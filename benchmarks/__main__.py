@@ -21,6 +21,7 @@ USUAL = {
     "score": "commands.score",
     "long_captions": "long_captions.run",
     "start": "commands.start",
+    "interfaces": "interfaces.run",
     "book": "commands.book",
     "tests": "commands.tests",
 }

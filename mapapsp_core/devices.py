@@ -3,11 +3,18 @@
 import os
 import platform
 import sys
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 # What a GPU's driver puts in /dev: NVIDIA's, its Jetsons', WSL's and AMD's.
 _DRIVERS = ("nvidia*", "nvgpu*", "nvhost*", "dxg", "kfd")
+MOST_LOADERS = 16  # each may hold a large image
 
 
 def resolve_device(name: str) -> str:
@@ -35,6 +42,12 @@ def has_bfloat16() -> bool:
 def usable_cores() -> int:
     """Those that this process may run on."""
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def on_every_core(work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+    """`map` in threads, for work that lets go of Python's lock, as decoding and hashing do."""
+    with ThreadPoolExecutor(min(usable_cores(), MOST_LOADERS)) as pool:
+        yield from pool.map(work, items)
 
 
 def saved_at_a_time(device: str) -> int:

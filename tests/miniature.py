@@ -41,7 +41,7 @@ def write_image(path):
 class HashEncoder:
     """Each input's vector is drawn from a generator seeded with its content."""
 
-    loaders = 0
+    loaders, device = 0, "cpu"
 
     def __init__(self):
         self.seen = []

@@ -19,6 +19,7 @@ from mapapsp_core.data.images import (
     open_image,
     pixel_digest,
 )
+from mapapsp_core.devices import saved_at_a_time
 from mapapsp_core.extract.cache import OutputCache
 from mapapsp_core.extract.feeding import Feed
 from mapapsp_core.extract.job import PREPROCESSING
@@ -30,7 +31,6 @@ from mapapsp_core.store.tables import StoreError, Table, read_table, write_table
 if TYPE_CHECKING:
     from mapapsp_core.extract.models.encoders import Encoder
 
-_SAVED_AT_ONCE = 32
 _COMMIT = re.compile("[0-9a-f]{40}")
 _NO_CACHE = StoreError, OSError, RuntimeError  # absent or damaged, read-only, or no home folder
 
@@ -82,8 +82,9 @@ class Embedder:
             ) from error
         if not missing:
             return
-        batches = [missing[span] for span in spans(len(missing), _SAVED_AT_ONCE)]
-        found = feed(self._encoder()).run(([inputs[k] for k in b] for b in batches), len(missing))
+        size = saved_at_a_time(str((encoder := self._encoder()).device))
+        batches = [missing[span] for span in spans(len(missing), size)]
+        found = feed(encoder).run(([inputs[k] for k in b] for b in batches), len(missing))
         with tqdm(total=len(missing), disable=None, delay=2, leave=False) as bar:
             for keys, (vectors, notes) in zip(batches, found, strict=True):
                 yield keys, vectors, notes

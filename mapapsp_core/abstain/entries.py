@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from mapapsp_core.abstain.classes import DEFAULT_PROMPT, check_named, class_sentence
 from mapapsp_core.abstain.files.images import ImageFinder, image_name, stem_and_ending
@@ -11,7 +11,20 @@ from mapapsp_core.abstain.files.reading import user_tables
 from mapapsp_core.abstain.files.table import CAPTION_COLUMNS, IMAGE_COLUMNS, LABEL_COLUMNS, has_any
 from mapapsp_core.abstain.items import MAX_CHARACTERS, texts_in
 from mapapsp_core.abstain.memories import origin_by_name
-from mapapsp_core.data.images import ImageSource, UnreadableImageError, pixel_digest
+from mapapsp_core.data.images import (
+    ImageSource,
+    UnreadableImageError,
+    digest_or_error,
+    pixel_digests,
+)
+
+
+class Picture(NamedTuple):
+    """The fields of a `NewEntry` that come from its image."""
+
+    image: ImageSource | None = None
+    name: str = ""
+    origin: str = ""
 
 
 @dataclass(frozen=True)
@@ -47,40 +60,56 @@ class EntryReader:
             text = table.require(texts)
             image = (table.require if self.image_column else table.find)(images)
             folder = Path(self.images) if isinstance(self.images, str | Path) else table.folder
-            finder = ImageFinder(folder)
             labels = has_any([table.header[text]], LABEL_COLUMNS)
             if prompt := self.prompt or (DEFAULT_PROMPT if labels else ""):
                 check_named(table.texts(texts), prompt)
             found: list[NewEntry | str] = []
-            for row in table.rows:
-                cell = None if image is None else row.cells[image]
-                own = row.fault or self._entries(texts_in(row, [text]), cell, finder, prompt)
+            cells = [None if image is None or row.fault else row.cells[image] for row in table.rows]
+            for row, picture in zip(table.rows, self._pictures(cells, folder), strict=True):
+                own = row.fault or _entries(texts_in(row, [text]), picture, prompt)
                 found += [f"{row.place}: {own}"] if isinstance(own, str) else own
             yield found
 
-    def _entries(
-        self, texts: list[str], cell: Any, finder: ImageFinder, prompt: str
-    ) -> list[NewEntry] | str:
-        if not 0 < max(map(len, texts), default=0) <= MAX_CHARACTERS:
-            return f"the caption must be a text of 1 to {MAX_CHARACTERS:,} characters"
-        try:
-            image, name, origin = self._image(cell, finder)
-        except UnreadableImageError as error:
-            return str(error)
-        if not prompt:
-            return [NewEntry(text, image, name, origin) for text in texts]
-        return [NewEntry(class_sentence(prompt, text), image, name, origin, text) for text in texts]
+    def _pictures(self, cells: list[Any], folder: Path) -> Iterator[Picture | UnreadableImageError]:
+        """Each file is decoded once, however many captions it has."""
+        finder = ImageFinder(folder)
+        images = [_found(finder, cell) for cell in cells]
+        files = list(dict.fromkeys(image for image in images if isinstance(image, Path | bytes)))
+        digests = dict(zip(files, pixel_digests(files), strict=True))
+        for cell, image in zip(cells, images, strict=True):
+            origin = digests[image] if isinstance(image, Path | bytes) else _origin(image)
+            if self.images is False and not isinstance(origin, str):
+                yield Picture(origin=origin_by_name(stem_and_ending(image_name(cell))[0]))
+            elif not isinstance(origin, str):
+                yield origin
+            elif self.images is False or not origin:
+                yield Picture(origin=origin)
+            else:
+                yield Picture(image, image.name if isinstance(image, Path) else "embedded", origin)
 
-    def _image(self, cell: Any, finder: ImageFinder) -> tuple[ImageSource | None, str, str]:
-        """The image to keep, its name and its origin."""
-        if cell is None or (isinstance(cell, str) and not cell):
-            return None, "", ""
-        try:
-            origin = pixel_digest(image := finder.find(cell))
-        except UnreadableImageError:
-            if self.images is not False:
-                raise
-            return None, "", origin_by_name(stem_and_ending(image_name(cell))[0])
-        if self.images is False:
-            return None, "", origin
-        return image, image.name if isinstance(image, Path) else "embedded", origin
+
+def _found(finder: ImageFinder, cell: Any) -> Any:
+    """The image that a cell names, or why it cannot be found. None for an empty cell."""
+    try:
+        return None if cell is None or (isinstance(cell, str) and not cell) else finder.find(cell)
+    except UnreadableImageError as error:
+        return error
+
+
+def _origin(image: Any) -> str | UnreadableImageError:
+    """For what `_found` gave, if that is no file."""
+    if isinstance(image, UnreadableImageError):
+        return image
+    return "" if image is None else digest_or_error(image)
+
+
+def _entries(
+    texts: list[str], picture: Picture | UnreadableImageError, prompt: str
+) -> list[NewEntry] | str:
+    if not 0 < max(map(len, texts), default=0) <= MAX_CHARACTERS:
+        return f"the caption must be a text of 1 to {MAX_CHARACTERS:,} characters"
+    if isinstance(picture, UnreadableImageError):
+        return str(picture)
+    if not prompt:
+        return [NewEntry(text, *picture) for text in texts]
+    return [NewEntry(class_sentence(prompt, text), *picture, label=text) for text in texts]

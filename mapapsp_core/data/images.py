@@ -3,11 +3,14 @@
 import hashlib
 import io
 import warnings
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, PngImagePlugin
+
+from mapapsp_core.devices import on_every_core
 
 ImageSource = Path | bytes | Image.Image
 
@@ -47,11 +50,11 @@ def open_image(source: ImageSource) -> Image.Image:
     suffix = source.suffix.lower() if isinstance(source, Path) else ""
     try:
         if isinstance(source, Image.Image):
-            return _plain(source)
+            return _plain(source).copy()  # the caller's own must not change
         if isinstance(source, Path) and suffix == ".dcm":
             return _plain(_open_dicom(source))
         with (
-            warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
+            _quiet_about_size(),
             Image.open(io.BytesIO(source) if isinstance(source, bytes) else source) as file,
         ):
             file.draft(None, (1024, 1024))  # a JPEG of twice that or more is decoded smaller
@@ -66,6 +69,10 @@ def open_image(source: ImageSource) -> Image.Image:
         raise UnreadableImageError(f"{name}: {reason}") from error
 
 
+def _quiet_about_size() -> "warnings.catch_warnings[None]":
+    return warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning)
+
+
 def _plain(image: Image.Image) -> Image.Image:
     image.load()
     turn = _UPRIGHT.get(image.getexif().get(_ORIENTATION, 1))
@@ -76,8 +83,8 @@ def _plain(image: Image.Image) -> Image.Image:
     if (scale := (MAX_PIXELS / (image.width * image.height)) ** 0.5) < 1:
         image = image.resize((max(1, int(image.width * scale)), max(1, int(image.height * scale))))
     if mode == "RGBA":
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
-    return (image if turn is None else image.transpose(turn)).convert("RGB")
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
+    return image if turn is None else image.transpose(turn)
 
 
 def _eight_bit(values: np.ndarray) -> Image.Image:
@@ -106,6 +113,22 @@ def pixel_digest(source: ImageSource) -> str:
     return digest_of(open_image(source))
 
 
+def digest_or_error(source: ImageSource) -> str | UnreadableImageError:
+    """`pixel_digest`, or why there is none."""
+    try:
+        return pixel_digest(source)
+    except UnreadableImageError as error:
+        return error
+
+
+def pixel_digests(files: Sequence[Path | bytes]) -> Iterator[str | UnreadableImageError]:
+    """`digest_or_error` of each."""
+    with _quiet_about_size():  # threads share the filters, and may restore each other's
+        yield from on_every_core(digest_or_error, files)
+
+
 def digest_of(image: Image.Image) -> str:
     """`pixel_digest` for what `open_image` gave."""
-    return hashlib.sha256(str(image.size).encode() + image.tobytes()).hexdigest()[:24]
+    fingerprint = hashlib.sha256(str(image.size).encode())
+    fingerprint.update(image.tobytes())
+    return fingerprint.hexdigest()[:24]

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from filelock import FileLock
 
+from mapapsp_core.devices import on_every_core
 from mapapsp_core.files import digest
 from mapapsp_core.store.tables import Table, read_table, write_table
 
@@ -49,11 +50,13 @@ class OutputCache:
     def gather(self, keys: Sequence[str]) -> Table:
         """The saved rows and vectors for `keys`, in that order."""
         self.missing(keys)
-        files = sorted({self._file_of[key] for key in keys})
-        batches = [read_table(self.folder / name) for name in files]
+        files = dict.fromkeys(self._file_of[key] for key in keys)
+        batches = list(on_every_core(read_table, [self.folder / name for name in files]))
         rows = pd.concat([batch.rows for batch in batches], ignore_index=True)
         position = {key: index for index, key in enumerate(rows["key"].tolist())}
-        order = [position[key] for key in keys]
+        order: Any = [position[key] for key in keys]
+        if order == list(range(len(rows))):  # as for a new table, which is then not copied again
+            order = slice(None)
         vectors = {
             name: np.concatenate([batch.vectors[name] for batch in batches])[order]
             for name in batches[0].vectors

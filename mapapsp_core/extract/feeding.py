@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mapapsp_core.data.images import ImageSource, open_image
+from mapapsp_core.devices import MOST_LOADERS
 from mapapsp_core.method.vectors import Vectors, spans
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ Prepare = Callable[[Sequence[Any]], tuple[Iterable[Any], list[Any]]]
 Piece = tuple[Any, bool]  # a part of a batch, and whether it is the last
 
 _IMAGES_IN_A_PIECE, _TEXTS_IN_A_PIECE = 32, 1024
-_PIECES_AHEAD, _MOST_LOADERS = 4, 16
+_PIECES_AHEAD = 4
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ class Feed:
     def _prepared(self, pieces: Iterator[Piece], count: int) -> Iterable[Piece]:
         # Without fork, each loader would import torch again, and run a user's script again.
         can_fork = sys.platform == "linux" and not current_process().daemon
-        loaders = min(self.loaders, _MOST_LOADERS, count // (_PIECES_AHEAD * self.piece))
+        loaders = min(self.loaders, MOST_LOADERS, count // (_PIECES_AHEAD * self.piece))
         if not (loaders and can_fork):
             return map(self.__getitem__, pieces)
         from torch.utils.data import DataLoader

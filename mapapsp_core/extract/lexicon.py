@@ -74,7 +74,7 @@ def wordnet() -> Any:
 @cache
 def count_nouns() -> tuple[str, ...]:
     """Familiar one-word names of countable things that could be photographed."""
-    words = {line.split("%")[0] for line in _tagged_senses() if "%1:" in line}
+    words = {key.split("%")[0] for key, n in _uses().items() if "%1:" in key and n >= _MIN_USES}
     return tuple(sorted(word for word in words if _is_count_noun(word)))
 
 
@@ -113,9 +113,11 @@ def _lineage(word: str) -> tuple[frozenset[Any], frozenset[Any]]:
     return senses, frozenset(s for sense in senses for path in sense.hypernym_paths() for s in path)
 
 
-def _tagged_senses() -> list[str]:
+@cache
+def _uses() -> dict[str, int]:
+    """How often each sense occurs in the tagged corpus. NLTK would search the file for each."""
     with wordnet().open("cntlist.rev") as file:
-        return [line for line in file if int(line.split()[2]) >= _MIN_USES]
+        return {key: int(count) for key, _, count in map(str.split, file.read().splitlines())}
 
 
 def _is_count_noun(word: str) -> bool:
@@ -123,8 +125,7 @@ def _is_count_noun(word: str) -> bool:
         return False
     if word.endswith(("s", "ing")) or wordnet().morphy(word, "n") != word:
         return False
-    lemmas = wordnet().lemmas(word)
-    usual = max(lemmas, key=lambda lemma: int(lemma.count()))
+    usual = max(wordnet().lemmas(word), key=lambda lemma: _uses().get(lemma.key(), 0))
     sense = usual.synset()
     ancestors = {s.name() for path in sense.hypernym_paths() for s in path}
     return (

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import chain, zip_longest
+from itertools import chain, tee, zip_longest
 from typing import Any
 
 import inflect
@@ -121,10 +121,10 @@ def _substitute(token: Any, nouns: list[Any], rng: random.Random) -> str:
     plural = token.tag_ in ("NNS", "NNPS")
     pool = lexicon.count_nouns() if plural or _takes_count_noun(token) else lexicon.MASS_NOUNS
     drawn = rng.sample(pool, min(len(pool), _ATTEMPTS))
-    untrue = [w for w in drawn if not any(lexicon.implied_by(w, noun) for noun in present)]
+    untrue, again = tee(w for w in drawn if not any(lexicon.implied_by(w, n) for n in present))
     # A hyponym might still be true of the image. It is the last resort, as for "an object".
     unrelated = (w for w in untrue if not any(lexicon.implied_by(noun, w) for noun in present))
-    word = next(unrelated, untrue[0])
+    word = next(unrelated, next(again))
     return _ENGLISH.plural_noun(word) if plural else word
 
 

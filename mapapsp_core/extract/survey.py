@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tqdm.auto import tqdm
 
-from mapapsp_core.data.images import UnreadableImageError, pixel_digest
+from mapapsp_core.data.images import pixel_digests
 from mapapsp_core.data.loading import folder_of, load_dataset
 from mapapsp_core.data.overlap import Fingerprints, check_no_overlap, shared_images
 from mapapsp_core.data.records import EVALUATION_ROLES, MEMORY_ROLES, Dataset
@@ -50,12 +50,10 @@ def survey_data(profile: Profile, data: Path) -> Survey:
         except FileNotFoundError as error:
             survey.absent[name] = str(error)
     pictures = (p for dataset in survey.datasets.values() for p in dataset.pictures)
-    paths = dict.fromkeys(picture.path for picture in pictures if picture.role != "text_only")
-    for path in tqdm(paths, desc="checking images", unit="image", leave=False):
-        try:
-            survey.digests[path] = pixel_digest(path)
-        except UnreadableImageError as error:
-            survey.unreadable[path] = str(error)
+    paths = list(dict.fromkeys(p.path for p in pictures if p.role != "text_only"))
+    checked = tqdm(pixel_digests(paths), "checking images", len(paths), unit="image", leave=False)
+    for path, found in zip(paths, checked, strict=True):
+        (survey.digests if isinstance(found, str) else survey.unreadable)[path] = str(found)
     if profile.drop_overlap:
         _drop_overlap(survey)
     check_no_overlap(survey.fingerprints(MEMORY_ROLES), survey.fingerprints(EVALUATION_ROLES))

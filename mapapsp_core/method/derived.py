@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from mapapsp_core.method.memory import Memory
 from mapapsp_core.method.search import CannotAnswerError, Neighbours, best_of, nearest
-from mapapsp_core.method.search_cache import DEPTH, with_stable_ties
+from mapapsp_core.method.search_cache import DEPTH
 from mapapsp_core.method.shards import BorrowedVectors, Keys
 from mapapsp_core.method.vectors import Vectors
 
@@ -49,7 +49,7 @@ class Selection(Memory):
 
     def _search(self, queries: Vectors, keys: Keys, k: int) -> Neighbours:
         if keys is not self.texts:  # few entries have an image
-            deep = with_stable_ties(queries, keys, max(k, min(DEPTH, len(keys))), super()._search)
+            deep = super()._search(queries, keys, max(k, min(DEPTH, len(keys))))
             return Neighbours(deep.rows[:, :k], deep.similarities[:, :k])
         found = [_among(memory, rows, queries, min(k, len(rows))) for memory, rows in self._parts]
         rows = [start + own.rows for start, own in zip(self._starts, found, strict=True)]

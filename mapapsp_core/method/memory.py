@@ -14,6 +14,7 @@ from mapapsp_core.method.memory_folder import MemoryFolder
 from mapapsp_core.method.search import (
     CannotAnswerError,
     Neighbours,
+    best_of,
     check_k,
     faiss_is_safe,
     nearest,
@@ -28,7 +29,7 @@ NounsAt = Callable[[NDArray[np.intp]], Sequence[Sequence[str]]]
 
 # SigLIP's image-text cosines can be negative, and a sum of them near zero.
 MIN_SIMILARITY = 1e-6
-_GATHERED_AT_ONCE = 512  # vectors, which stay in a CPU's cache: no (n, k, d) array is built
+_GATHERED_AT_ONCE = 256  # vectors, which stay in a CPU's cache: no (n, k, d) array is built
 
 
 def proxy_weights(similarities: NDArray[np.float32]) -> NDArray[np.float64]:
@@ -47,9 +48,8 @@ def as_votes(rows: NDArray[np.int64], weights: NDArray[np.float64]) -> tuple[Any
 def _weighted_means(values: Keys, rows: NDArray[np.int64], weights: NDArray[np.float64]) -> Vectors:
     means = np.empty((len(rows), values.shape[1]), np.float32)
     for span in spans(len(rows), _GATHERED_AT_ONCE // rows.shape[1]):
-        entries, votes = as_votes(rows[span], weights[span])
         # In float64, neighbours that share one caption give back exactly its vector.
-        means[span] = votes @ values[entries].astype(np.float64)
+        means[span] = (weights[span, None] @ values[rows[span]].astype(np.float64))[:, 0]
     return means
 
 
@@ -195,6 +195,13 @@ class Memory:
         return self.cache.search(queries, keys, k, self._search, [side, paired, self.backend])
 
     def _search(self, queries: Vectors, keys: Keys, k: int) -> Neighbours:
+        """Equal queries are searched once, and of tied entries the earlier comes first."""
+        firsts, which = distinct_rows(queries)
+        found = self._scan(queries[firsts], keys, k)
+        found = best_of(found.rows, found.similarities, k)
+        return Neighbours(found.rows[which], found.similarities[which])
+
+    def _scan(self, queries: Vectors, keys: Keys, k: int) -> Neighbours:
         return nearest(queries, keys, k, self.backend)
 
 
@@ -211,7 +218,7 @@ class _StoredMemory(Memory):
     def _index(self) -> Any:
         return self.folder.index()
 
-    def _search(self, queries: Vectors, keys: Keys, k: int) -> Neighbours:
+    def _scan(self, queries: Vectors, keys: Keys, k: int) -> Neighbours:
         if keys is not self.texts or not self.is_approximate:
-            return super()._search(queries, keys, k)
+            return super()._scan(queries, keys, k)
         return search_index(self._index, queries, keys, k)

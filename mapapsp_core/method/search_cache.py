@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from mapapsp_core.files import digest, replacing, shared_folder
-from mapapsp_core.method.search import Neighbours, best_of
+from mapapsp_core.method.search import Neighbours
 from mapapsp_core.method.shards import Keys
-from mapapsp_core.method.vectors import Vectors, distinct_rows
+from mapapsp_core.method.vectors import Vectors
 
 Search = Callable[[Vectors, Keys, int], Neighbours]
 
@@ -33,22 +33,14 @@ class SearchCache:
         return Neighbours(self._found[name].rows[:, :k], self._found[name].similarities[:, :k])
 
 
-def with_stable_ties(queries: Vectors, keys: Keys, k: int, search: Search) -> Neighbours:
-    """Equal queries are searched once, and of tied entries the earlier comes first."""
-    firsts, which = distinct_rows(queries)
-    found = search(queries[firsts], keys, k)
-    found = best_of(found.rows, found.similarities, k)
-    return Neighbours(found.rows[which], found.similarities[which])
-
-
 def _shared(name: str, queries: Vectors, keys: Keys, k: int, search: Search) -> Neighbours:
     is_large = isinstance(keys, np.ndarray) and len(queries) * len(keys) > _WORTH_SAVING
     if not is_large or not (folder := shared_folder()):
-        return with_stable_ties(queries, keys, k, search)
+        return search(queries, keys, k)
     path = Path(folder, f"{digest([name, _fingerprint(np.asarray(keys))])}.npz")
     if not path.exists():
         with replacing(path) as file:
-            np.savez(file, **vars(with_stable_ties(queries, keys, k, search)))
+            np.savez(file, **vars(search(queries, keys, k)))
     with np.load(path) as saved:
         return Neighbours(**saved)
 

@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from mapapsp_core.devices import on_every_core
 from mapapsp_core.files import write_atomically
 from mapapsp_core.method.vectors import Vectors
 from mapapsp_core.store import codec, principal
@@ -52,10 +53,12 @@ def write_table(path: Path, table: Table, precision: Precision = 16) -> None:
     bits = principal.most_bits(precision.step) if isinstance(precision, Principal) else precision
     row_bytes = sum(v.shape[1] * bits // 8 + 4 for v in table.vectors.values()) + 32
     size = int(MAX_FILE_BYTES // row_bytes)
-    later = {}
-    for number, start in enumerate(range(size, len(table.rows), size), start=2):
-        part = path.with_suffix(f".part{number}.parquet")
-        later[part.name] = _write_file(part, table, slice(start, start + size), precision, {})
+
+    def write_part(start: int) -> tuple[str, str]:
+        part = path.with_suffix(f".part{1 + start // size}.parquet")
+        return part.name, _write_file(part, table, slice(start, start + size), precision, {})
+
+    later = dict(on_every_core(write_part, range(size, len(table.rows), size)))
     _write_file(path, table, slice(size), precision, later)
     for part in path.parent.glob(f"{glob.escape(path.stem)}.part*.parquet"):
         if part.name not in later:  # left by a longer version of the table
