@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -15,6 +16,11 @@ from tests.support import ROOT, need, unavailable
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Freeing a model runs the collector, which need not go through every library's objects."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

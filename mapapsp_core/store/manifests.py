@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from glob import glob
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
@@ -277,8 +278,9 @@ def _locate(kind: str, name: str, relative_to: Path) -> Path:
     folders = [bundled("data_manifests")]
     if relative_to.name == "profiles":  # in a copy of `data_manifests/`, that copy's come first
         folders.append(relative_to.parent)
-    known = {path.stem: path for f in folders for path in sorted((f / kind).glob("*.yaml"))}
-    return choose(known, name, kind.removesuffix("s"))
+    files = ((file, f) for f in folders for file in sorted(glob("*.yaml", root_dir=f / kind)))
+    known = {file.removesuffix(".yaml"): folder for file, folder in files}
+    return choose(known, name, kind.removesuffix("s")) / kind / f"{name}.yaml"
 
 
 def _parse(schema: type[M], path: Path) -> M:

@@ -38,11 +38,20 @@ def browser():
         yield playwright.chromium.launch(executable_path=program)
 
 
-@pytest.mark.parametrize("name", PAGES)
-def test_a_page_is_whole_on_a_phone_and_its_tables_on_a_laptop(browser, build, name):
-    page, problems = browser.new_page(viewport={"width": 390, "height": 800}, offline=True), []
+@pytest.fixture(scope="module")
+def tab(browser):
+    """One for all pages, as a new one takes longer than a page, and the errors that it has seen."""
+    page, problems = browser.new_page(offline=True), []
     page.on("pageerror", lambda error: problems.append(error))
     page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+    return page, problems
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_a_page_is_whole_on_a_phone_and_its_tables_on_a_laptop(tab, build, name):
+    page, problems = tab
+    problems.clear()
+    page.set_viewport_size({"width": 390, "height": 800})
     page.goto((build / f"html/{name}.html").as_uri())
     page.wait_for_function(
         "[...document.querySelectorAll('.math')].every(e => e.querySelector('svg'))"
@@ -61,7 +70,6 @@ def test_a_page_is_whole_on_a_phone_and_its_tables_on_a_laptop(browser, build, n
 
     page.set_viewport_size({"width": 1280, "height": 800})
     assert page.evaluate(CUT_TABLES) == []
-    page.close()
 
 
 @pytest.mark.parametrize(("width", "height"), [(390, 844), (1280, 900)])

@@ -9,12 +9,18 @@ import yaml
 from matplotlib.colors import to_hex
 
 from mapapsp_core import compare, scores
+from mapapsp_core.files import SHARED_WORK
 from mapapsp_core.study.results import load_results, select
 from mapapsp_core.study.settings import Settings
 from tests.miniature import write
 from tests.support import RESULTS, run_cells
 
 NUMBERS = ["value", "ci_low", "ci_high"]
+
+
+@pytest.fixture(autouse=True)
+def _shared_as_in_a_build(monkeypatch, tmp_path_factory):
+    monkeypatch.setenv(SHARED_WORK, str(tmp_path_factory.getbasetemp() / "shared work"))
 
 
 def few_data_sets(sample, folder, first):
