@@ -17,16 +17,17 @@ __all__ = ["MANUAL", "RESULTS", "table"]
 
 USUAL = {
     "embedding": "embedding.run",
-    "feeding": "feeding.run",
+    "feature_job": "feeding.real",
+    "feeding": "feeding.free",
     "score": "commands.score",
     "long_captions": "long_captions.run",
     "start": "commands.start",
+    "compare": "commands.compare",
     "interfaces": "interfaces.run",
     "book": "commands.book",
     "tests": "commands.tests",
 }
 BENCHMARKS = USUAL | {
-    "compare": "commands.compare",
     "million_rows": "tables.run",
     "areas": "areas.run",
     "search": "search.run",

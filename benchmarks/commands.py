@@ -50,6 +50,9 @@ def compare(setup: Setup) -> Iterator[Result]:
     """How long it takes to try a score."""
     runs = [python(tree, setup.scratch, "-c", _COMPARISON) for tree in setup.trees]
     yield Result("`compare`, three scores on every data set", setup.against, time_and_memory(runs))
+    notebook = "notebooks/own_score.ipynb"
+    runs = [python(t, setup.scratch, "-m", "papermill", t / notebook, "-") for t in setup.trees]
+    yield Result("The same, in a notebook through papermill", setup.against, time_and_memory(runs))
 
 
 def book(setup: Setup) -> Iterator[Result]:

@@ -1,4 +1,4 @@
-"""How fast the feature job could feed a GPU."""
+"""The feature job against a release's: how fast it embeds, and how fast it could feed a GPU."""
 
 import json
 import shutil
@@ -10,19 +10,35 @@ from benchmarks import inputs
 from benchmarks.measure import Result, Setup
 from benchmarks.processes import python
 
-_PROGRAM = Path(__file__).with_name("free_model.py")
+_PROGRAM = Path(__file__).with_name("feature_job.py")
 
 
-def run(setup: Setup) -> Iterator[Result]:
-    """From JPEG files or sentences to a finished table, with a model that costs nothing."""
-    images, texts = (256, 4096) if setup.tiny else (1024, 16_384)
+def real(setup: Setup) -> Iterator[Result]:
+    """With SigLIP B/16, whose loading the median leaves out."""
+    images, texts = (1, 1) if setup.tiny else (24, 64)
+    found = _rates(setup, "real", images, texts)
+    yield Result(f"The feature job, on {images} JPEG files", setup.against, found["images"])
+    yield Result(f"The feature job, on {texts} texts", setup.against, found["captions"])
+
+
+def free(setup: Setup) -> Iterator[Result]:
+    """With a model that costs nothing."""
+    found = _rates(setup, "free", *((256, 4096) if setup.tiny else (1024, 16_384)))
+    for kind, work in {"images": "images of 640 x 480", "captions": "texts"}.items():
+        yield Result(f"Feeding {work} to a model that costs nothing", setup.against, found[kind])
+
+
+def _rates(setup: Setup, model: str, images: int, texts: int) -> dict[str, str]:
+    """From JPEG files or sentences to a finished table."""
     folder = setup.scratch / "feeding"
     shutil.rmtree(folder, ignore_errors=True)
     inputs.jpeg_files(folder, images)
     (folder / "captions.json").write_text(json.dumps(inputs.captions(texts)))
-    said = [python(tree, folder, _PROGRAM, setup.rounds).said for tree in setup.trees]
-    for kind, work in {"images": "images of 640 x 480", "captions": "texts"}.items():
-        rates = [median(json.loads(own.splitlines()[-1])[kind]) for own in said]
-        found = f"{', '.join(f'{rate:,.0f}' for rate in rates)} a second"
-        found = f"{rates[0] / rates[1]:.2f}x as fast ({found})" if setup.release else found
-        yield Result(f"Feeding {work} to a model that costs nothing", setup.against, found)
+    said = [python(tree, folder, _PROGRAM, setup.rounds, model).said for tree in setup.trees]
+    each = [json.loads(own.splitlines()[-1]) for own in said]
+    return {kind: _compared([median(own[kind]) for own in each]) for kind in each[0]}
+
+
+def _compared(rates: list[float]) -> str:
+    shown = f"{', '.join(f'{rate:,.{0 if rate > 100 else 1}f}' for rate in rates)} a second"
+    return f"{rates[0] / rates[1]:.2f}x as fast ({shown})" if len(rates) > 1 else shown

@@ -21,7 +21,7 @@ _CLASSES, _CAPTIONS_AN_IMAGE, _SCORES_AN_IMAGE = 10, 25, 250
 
 @dataclass(frozen=True)
 class Feature:
-    """How to ask for one thing. In each, `OUT` is a new name."""
+    """How to ask for one thing, in each interface that has it. `OUT` is a new name."""
 
     work: str
     rows_an_image: int
@@ -64,6 +64,7 @@ FEATURES = (
         "Scorer().score('long.csv', sentences=True)",
         "score long.csv --sentences --out OUT.csv",
     ),
+    Feature("Add a data set", 1, "", "add dataset mine train --to OUT"),
     Feature(
         "Evaluate",
         _SCORES_AN_IMAGE,
@@ -78,6 +79,7 @@ FEATURES = (
         "calibrate scores.csv --risk 0.2 --out OUT.json",
         embeds=False,
     ),
+    Feature("A report", _SCORES_AN_IMAGE, "", "evaluate scores.csv --out OUT.html", embeds=False),
 )
 
 
@@ -97,10 +99,8 @@ def run(setup: Setup) -> Iterator[Result]:
 def interfaces(feature: Feature) -> dict[str, list[str]]:
     """Python's arguments for each."""
     before = _HOLLOW * feature.embeds
-    each = {
-        "Python": ["-c", before + _LIBRARY + feature.code],
-        "command": ["-c", before + _COMMAND, *feature.command.split()],
-    }
+    each = {"Python": ["-c", before + _LIBRARY + feature.code]} if feature.code else {}
+    each["command"] = ["-c", before + _COMMAND, *feature.command.split()]
     if feature.notebook:
         name, *options = feature.notebook.split()
         files = str(ROOT / f"notebooks/{name}.ipynb"), "OUT.ipynb"

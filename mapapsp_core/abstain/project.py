@@ -16,7 +16,7 @@ from mapapsp_core.abstain.entries import EntryReader, NewEntry
 from mapapsp_core.abstain.files.reading import read_user_table
 from mapapsp_core.abstain.files.table import IMAGE_COLUMNS, PREDICTION_COLUMNS, check_spellings
 from mapapsp_core.abstain.items import checked_text
-from mapapsp_core.data.images import open_image, pixel_digest
+from mapapsp_core.data.images import open_image
 from mapapsp_core.data.loading import load_dataset
 from mapapsp_core.devices import resolve_device, saved_at_a_time
 from mapapsp_core.extract.answers import plan_words
@@ -70,7 +70,7 @@ class Project:
             prompts={"own": template.replace("{", "{{").replace("}", "}}").replace("\0", "{name}")},
         )
         read = self._read(profile, spec, folder)
-        digests = {picture.path: pixel_digest(picture.path) for picture in read.data.pictures}
+        digests = {Path(row["image"]): row["id"] for row in rows}
         self._embed(profile, [*plan_tables(replace(read, digests=digests))])
         self._list(spec)
         return Counter(row["role"] for row in rows)

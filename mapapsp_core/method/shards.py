@@ -59,6 +59,9 @@ class BorrowedVectors:
         return self.shape[0]
 
     def __getitem__(self, rows: NDArray[np.intp]) -> Vectors:
+        if len(self._parts) == 1:
+            vectors, lent = self._parts[0]
+            return vectors[lent[rows]]
         wanted = np.ravel(rows)
         part_of = np.searchsorted(self._starts, wanted, side="right") - 1
         found = np.empty((len(wanted), self.shape[1]), np.float32)

@@ -1,10 +1,14 @@
 """Cut a caption into sentences, and find the things that it names. No model is needed."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
+from typing import TYPE_CHECKING
 
 from mapapsp_core.files import bundled
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 THINGS_FILE = "things.txt"
 
@@ -62,9 +66,9 @@ def thing_prompts() -> list[str]:
     return [f"a photo of a {name}." for name in things()]
 
 
-def listed(cells: Iterable[str]) -> list[list[str]]:
+def listed(cells: "pd.Series[str]") -> list[list[str]]:
     """The names in each cell of a table's column, where they have commas between them."""
-    return [cell.split(",") if cell else [] for cell in cells]
+    return [cell.split(",") if cell else [] for cell in cells.tolist()]
 
 
 def things_in(text: str) -> list[str]:

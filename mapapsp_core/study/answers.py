@@ -20,7 +20,13 @@ from mapapsp_core.store.folder import (
 )
 from mapapsp_core.store.manifests import DatasetSpec, choose
 from mapapsp_core.store.tables import StoreError, Table
-from mapapsp_core.study.sentences import answer_ids, sentence_ids, sentence_rows, sentence_vectors
+from mapapsp_core.study.sentences import (
+    all_among,
+    answer_ids,
+    sentence_ids,
+    sentence_rows,
+    sentence_vectors,
+)
 from mapapsp_core.study.workspace import Workspace
 
 RATED = "rated"  # in place of a predictor: the captions that people rated
@@ -84,7 +90,7 @@ def caption_candidates(
     entry = negatives_entry(spec.name, predictor, kind)
     if kind in about.controls and (count or kind not in about.negatives):
         entry = control_entry(spec, predictor, kind)
-        if not image_ids.isin(work.table(entry).rows["image_id"]).all():
+        if not all_among(image_ids, work.table(entry).rows["image_id"]):
             raise NotComputedError("the store has further negatives only for the test part")
     if (count or 0) > entry.settings["count"]:
         raise NotComputedError(f"the store has only {entry.settings['count']} such negatives")
@@ -199,6 +205,6 @@ def pooled_candidates(
 ) -> Vectors:
     """(n, c, d): a pool's `own` captions, and then their negatives."""
     negatives = work.table(negatives_entry(spec.name, name, kind))
-    if count or not ids.isin(negatives.rows["id"]).all():
+    if count or not all_among(ids, negatives.rows["id"]):
         raise NotComputedError("the store has a pool's usual negatives, for the test part only")
     return np.concatenate([own, by_answer(negatives, ids)], axis=1)

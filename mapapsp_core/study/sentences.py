@@ -16,6 +16,11 @@ def answer_ids(rows: pd.DataFrame) -> "pd.Series[str]":
     return rows["id" if "id" in rows else "image_id"]
 
 
+def all_among(ids: "pd.Series[str]", known: "pd.Series[str]") -> bool:
+    """pandas' `isin` is slow when it is given many texts."""
+    return set(known.tolist()).issuperset(ids.tolist())
+
+
 def sentence_rows(
     work: Workspace, spec: DatasetSpec, predictor: str, kind: str, answers: pd.DataFrame
 ) -> pd.DataFrame:
@@ -27,7 +32,7 @@ def sentence_rows(
     if source != predictor:
         table = table.assign(id=sentence_ids(table))
     wanted = pd.DataFrame({"id": answer_ids(answers).to_numpy(), "item": range(len(answers))})
-    if not wanted["id"].isin(table["id"]).all():
+    if not all_among(wanted["id"], table["id"]):
         raise NotComputedError(f"{entry.name} lacks some of these answers")
     return wanted.merge(table).sort_values(["item", "position"])
 

@@ -1,6 +1,6 @@
-"""Run the feature job on the folder's inputs with a GPU's batches and no model. Prints its rates.
+"""Run the feature job on the folder's inputs, and print its rates. Arguments: ROUNDS real|free.
 
-It runs on the first release too, whose modules have other names.
+The free model has a GPU's batches. It runs on the first release too, whose modules differ.
 """
 
 import json
@@ -19,13 +19,16 @@ _MODULES = "extract.job extract.plans store.folder store.manifests extract.model
 _AT_FIRST = "features.job features.plans features.store data.manifests models.encoders"
 
 
-def main(rounds: int) -> None:
+def main(rounds: int, is_free: bool) -> None:
     names = _MODULES if find_spec("mapapsp_core.extract") else _AT_FIRST
     job, plans, store, manifests, encoders = (
         import_module(f"mapapsp_core.{name}") for name in names.split()
     )
     spec = manifests.load_profile("sample").encoder()
-    encoder = _without_model(encoders.load_encoder(spec, "cpu"))
+    encoder = encoders.load_encoder(spec, "cpu")
+    encoder, how = (_without_model(encoder), {"batch_size": 1024}) if is_free else (encoder, {})
+    if hasattr(job.FeatureJob, "half"):  # as `mapapsp features` sets it
+        how["half"] = True
     captions = json.loads(Path("captions.json").read_bytes())
     inputs = {"images": sorted(Path().glob("*.jpg")), "captions": captions}
     rates: dict[str, list[float]] = {kind: [] for kind in inputs}
@@ -35,7 +38,7 @@ def main(rounds: int) -> None:
         plan = plans.Plan(store.Entry("set", kind), rows, {"vector": [*keyed]}, keyed)
         with TemporaryDirectory(dir=".") as folder:
             start, target = time.perf_counter(), store.Store(Path(folder), spec)
-            job.FeatureJob(target, lambda int8: encoder, batch_size=1024).run([plan])
+            job.FeatureJob(target, lambda int8: encoder, **how).run([plan])
             rates[kind].append(len(keyed) / (time.perf_counter() - start))
     print(f"\n{json.dumps(rates)}")
 
@@ -55,4 +58,4 @@ def _without_model(encoder: Any) -> Any:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]))
+    main(int(sys.argv[1]), sys.argv[2] == "free")
