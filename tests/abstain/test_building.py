@@ -9,6 +9,7 @@ import pytest
 
 from mapapsp_core import Memory, Scorer, build_memory
 from mapapsp_core.abstain import building
+from mapapsp_core.data import images
 from tests.miniature import write, write_image
 from tests.support import need
 
@@ -212,3 +213,10 @@ def test_shards_that_lost_their_manifest_are_not_overwritten(photos):
     (photos / "memory/memory.json").unlink()
     with pytest.raises(ValueError, match="not a memory"):
         build_memory(CAPTIONS, "memory")
+
+
+def test_an_image_with_many_captions_is_fingerprinted_once(photos, monkeypatch):
+    opened, digest = [], images.pixel_digest
+    monkeypatch.setattr(images, "pixel_digest", lambda path: opened.append(path) or digest(path))
+    rows = [{"image": "photos/a.png", "caption": f"caption {number}"} for number in range(5)]
+    assert (build_memory(rows, "new").image_count, len(opened)) == (5, 1)

@@ -1,8 +1,16 @@
+import warnings
+
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
-from mapapsp_core.data.images import MAX_PIXELS, UnreadableImageError, open_image, pixel_digest
+from mapapsp_core.data.images import (
+    MAX_PIXELS,
+    UnreadableImageError,
+    open_image,
+    pixel_digest,
+    pixel_digests,
+)
 from mapapsp_core.data.overlap import OverlapError, check_no_overlap
 from tests.miniature import write_image
 
@@ -78,3 +86,20 @@ def test_overlap_by_id_or_by_pixels():
     check_no_overlap({"a": None, "b": "1"}, {"c": None, "d": "2"})
     with pytest.raises(OverlapError, match=r"2 image.*: a, b \(the same picture as d\)"):
         check_no_overlap({"a": None, "b": "1"}, {"a": "3", "d": "1"})
+
+
+def test_changing_an_opened_image_leaves_the_callers_own():
+    own = Image.new("RGB", (8, 8))
+    open_image(own).thumbnail((2, 2))
+    assert own.size == (8, 8)
+
+
+def test_many_digests_keep_their_order_and_the_warning_filters(tmp_path):
+    paths = [tmp_path / f"{number}.png" for number in range(200)]
+    for path in paths[1:]:
+        write_image(path)
+    filters = list(warnings.filters)
+    missing, *found = pixel_digests(paths)
+    assert warnings.filters == filters
+    assert isinstance(missing, UnreadableImageError)
+    assert found == [*map(pixel_digest, paths[1:])]

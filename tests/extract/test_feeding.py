@@ -72,3 +72,12 @@ def test_an_unreadable_image_is_named_with_no_traceback(loaded, sample, tmp_path
     assert (list(problems), len(found.rows)) == ([35], 39)
     ((last, _),) = feeding.Feed.of_images(loaded).run([paths[-1:]], 1)
     assert found.vectors["vector"][-1] == pytest.approx(last[0], abs=1e-6)
+
+
+@pytest.mark.parametrize(("device", "sizes"), [("cpu", [32, 32, 6]), ("cuda:0", [70])])
+def test_a_scorer_gives_a_gpu_larger_batches(sample, tmp_path, device, sizes):
+    encoder, given = HashEncoder(), []
+    encoder.device = device
+    encoder.embed_tokens = lambda rows, half: given.append(len(rows)) or encoder.embed_texts(rows)
+    Embedder(sample.encoder(), lambda: encoder, tmp_path).texts([*map(str, range(70))])
+    assert given == sizes

@@ -84,3 +84,16 @@ def test_a_bad_memory_names_its_cause():
         Memory(TEXTS, [[1, 0]], encoder="e")
     with pytest.raises(ValueError, match="from 0 to 2"):
         Memory(TEXTS, [[1, 0]], image_rows=[-1], encoder="e")
+
+
+def test_equal_queries_are_searched_once_and_the_earlier_of_tied_entries_wins(monkeypatch):
+    asked = []
+
+    def counting(queries, *others):
+        asked.append(len(queries))
+        return search.nearest(queries, *others)
+
+    monkeypatch.setattr("mapapsp_core.method.memory.nearest", counting)
+    memory = Memory([[0, 1], [1, 0], [0, 1]], encoder="e", backend="faiss")
+    found = memory.neighbours([[0, 1], [4, 3], [0, 1]], 3, encoder="e")
+    assert (found.rows.tolist(), asked) == ([[0, 2, 1], [1, 0, 2], [0, 2, 1]], [2])

@@ -98,3 +98,9 @@ def test_same_kind_changes_each_noun_in_turn():
     (found,) = hard_negatives(["a dog on a bench in a kitchen"], rule="same_kind")
     changed = [{"dog", "bench", "kitchen"} - set(text.split()) for text in found]
     assert sorted(map(list, changed)) == [["bench"], ["dog"], ["kitchen"]]
+
+
+@pytest.mark.parametrize("word", ["dog", "bank", "kettle", "table", "church"])
+def test_the_uses_of_each_sense_are_nltks(word):
+    lemmas = lexicon.wordnet().lemmas(word)
+    assert [lexicon._uses().get(one.key(), 0) for one in lemmas] == [one.count() for one in lemmas]
