@@ -118,7 +118,7 @@ def digest_or_error(source: ImageSource) -> str | UnreadableImageError:
     try:
         return pixel_digest(source)
     except UnreadableImageError as error:
-        return error
+        return UnreadableImageError(str(error))  # the first one's traceback holds the pixels
 
 
 def pixel_digests(files: Sequence[Path | bytes]) -> Iterator[str | UnreadableImageError]:
