@@ -19,12 +19,16 @@ from mapapsp_core.data.images import (
 )
 
 
-class Picture(NamedTuple):
+class EntryImage(NamedTuple):
     """The fields of a `NewEntry` that come from its image."""
 
     image: ImageSource | None = None
     name: str = ""
     origin: str = ""
+
+
+Digest = str | UnreadableImageError
+ImageOrError = EntryImage | UnreadableImageError
 
 
 @dataclass(frozen=True)
@@ -65,30 +69,40 @@ class EntryReader:
                 check_named(table.texts(texts), prompt)
             found: list[NewEntry | str] = []
             cells = [None if image is None or row.fault else row.cells[image] for row in table.rows]
-            for row, picture in zip(table.rows, self._pictures(cells, folder), strict=True):
+            for row, picture in zip(table.rows, self._images(cells, folder), strict=True):
                 own = row.fault or _entries(texts_in(row, [text]), picture, prompt)
                 found += [f"{row.place}: {own}"] if isinstance(own, str) else own
             yield found
 
-    def _pictures(self, cells: list[Any], folder: Path) -> Iterator[Picture | UnreadableImageError]:
+    def _images(self, cells: list[Any], folder: Path) -> Iterator[ImageOrError]:
         """Each file is decoded once, however many captions it has."""
         finder = ImageFinder(folder)
         images = [_found(finder, cell) for cell in cells]
         files = list(dict.fromkeys(image for image in images if isinstance(image, Path | bytes)))
         digests = dict(zip(files, pixel_digests(files), strict=True))
         for cell, image in zip(cells, images, strict=True):
-            origin = digests[image] if isinstance(image, Path | bytes) else _origin(image)
-            if self.images is False and not isinstance(origin, str):
-                yield Picture(origin=origin_by_name(stem_and_ending(image_name(cell))[0]))
-            elif not isinstance(origin, str):
-                yield origin
-            elif self.images is False or not origin:
-                yield Picture(origin=origin)
+            if image is None:
+                yield EntryImage()
+            elif isinstance(image, UnreadableImageError):
+                yield self._unreadable(cell, image)
+            elif isinstance(origin := _digest(image, digests), str):
+                yield self._readable(image, origin)
             else:
-                yield Picture(image, image.name if isinstance(image, Path) else "embedded", origin)
+                yield self._unreadable(cell, origin)
+
+    def _readable(self, image: ImageSource, origin: str) -> EntryImage:
+        if self.images is False:
+            return EntryImage(origin=origin)
+        return EntryImage(image, image.name if isinstance(image, Path) else "embedded", origin)
+
+    def _unreadable(self, cell: Any, error: UnreadableImageError) -> ImageOrError:
+        """A memory that keeps no images can do with the name."""
+        if self.images is False:
+            return EntryImage(origin=origin_by_name(stem_and_ending(image_name(cell))[0]))
+        return error
 
 
-def _found(finder: ImageFinder, cell: Any) -> Any:
+def _found(finder: ImageFinder, cell: Any) -> ImageSource | UnreadableImageError | None:
     """The image that a cell names, or why it cannot be found. None for an empty cell."""
     try:
         return None if cell is None or (isinstance(cell, str) and not cell) else finder.find(cell)
@@ -96,16 +110,11 @@ def _found(finder: ImageFinder, cell: Any) -> Any:
         return error
 
 
-def _origin(image: Any) -> str | UnreadableImageError:
-    """For what `_found` gave, if that is no file."""
-    if isinstance(image, UnreadableImageError):
-        return image
-    return "" if image is None else digest_or_error(image)
+def _digest(image: ImageSource, of_files: dict[Path | bytes, Digest]) -> Digest:
+    return of_files[image] if isinstance(image, Path | bytes) else digest_or_error(image)
 
 
-def _entries(
-    texts: list[str], picture: Picture | UnreadableImageError, prompt: str
-) -> list[NewEntry] | str:
+def _entries(texts: list[str], picture: ImageOrError, prompt: str) -> list[NewEntry] | str:
     if not 0 < max(map(len, texts), default=0) <= MAX_CHARACTERS:
         return f"the caption must be a text of 1 to {MAX_CHARACTERS:,} characters"
     if isinstance(picture, UnreadableImageError):

@@ -88,8 +88,13 @@ def kinds_of(noun: str) -> list[dict[str, Any]]:
     """The kinds that list a noun or, if none does, those above its commonest sense."""
     listed = [kind for kind in noun_kinds() if noun in "/".join(kind["words"]).split("/")]
     senses = [] if " " in noun else wordnet().synsets(noun, "n")[:1]
-    above = {s.name() for sense in senses for path in sense.hypernym_paths() for s in path}
+    above = {name for sense in senses for name in ancestors(sense)}
     return listed or [kind for kind in noun_kinds() if above.intersection(kind.get("under", []))]
+
+
+def ancestors(sense: Any) -> set[str]:
+    """The names of a sense and of everything above it."""
+    return {above.name() for path in sense.hypernym_paths() for above in path}
 
 
 def implied_by(word: str, noun: str) -> bool:
@@ -127,11 +132,10 @@ def _is_count_noun(word: str) -> bool:
         return False
     usual = max(wordnet().lemmas(word), key=lambda lemma: _uses().get(lemma.key(), 0))
     sense = usual.synset()
-    ancestors = {s.name() for path in sense.hypernym_paths() for s in path}
     return (
         _is_physical(sense)
         and usual.name() == word  # not a name
         and sense.min_depth() >= 6  # not as vague as "object" or "device"
         and not sense.usage_domains()  # not slang or a trade name
-        and ancestors.isdisjoint(_MASS_ROOTS)
+        and ancestors(sense).isdisjoint(_MASS_ROOTS)
     )

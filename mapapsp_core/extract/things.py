@@ -7,7 +7,7 @@ from typing import Any
 
 import inflect
 
-from mapapsp_core.extract.lexicon import wordnet
+from mapapsp_core.extract.lexicon import ancestors, wordnet
 from mapapsp_core.extract.negatives import parser
 
 _LEAST_USES, _LEAST_NOUN_SHARE, _SENSES = 8, 0.15, 2
@@ -40,14 +40,10 @@ def list_of_things(captions: Iterable[str]) -> str:
 
 def is_thing(noun: str) -> bool:
     """Whether one of its commonest senses is alive, edible or made, and its first no setting."""
-    senses = [*map(_lineage, wordnet().synsets(noun.replace(" ", "_"), "n")[:_SENSES])]
+    senses = [*map(ancestors, wordnet().synsets(noun.replace(" ", "_"), "n")[:_SENSES])]
     if not senses or senses[0] & _SETTINGS:
         return False
     return any(s & _ALIVE_OR_FOOD or ("artifact.n.01" in s and not s & _SETTINGS) for s in senses)
-
-
-def _lineage(sense: Any) -> set[str]:
-    return {above.name() for path in sense.hypernym_paths() for above in path}
 
 
 def _frequent_nouns(captions: Iterable[str]) -> dict[str, set[str]]:

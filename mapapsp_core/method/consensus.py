@@ -9,10 +9,9 @@ from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
 
 from mapapsp_core.method.items import Items
-from mapapsp_core.method.memory import Memory, as_votes
+from mapapsp_core.method.memory import Memory, as_votes, voters
 from mapapsp_core.method.scores import Floats, MemoryChoice, Parts, Score, cosines
 from mapapsp_core.method.search import Neighbours
 from mapapsp_core.method.vectors import Vectors
@@ -98,5 +97,4 @@ def _wording(memory: Memory) -> Wording:
 
 
 def _voters(memory: Memory, images: Vectors) -> tuple[Neighbours, Floats]:
-    found = memory.neighbours(images, min(_VOTERS, len(memory)), encoder=memory.encoder)
-    return found, softmax(found.similarities.astype(np.float64) / _TEMPERATURE, axis=1)
+    return voters(memory, images, memory.encoder, _VOTERS, _TEMPERATURE)

@@ -10,11 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
 
 from mapapsp_core.method.classes import class_model
 from mapapsp_core.method.items import Items
-from mapapsp_core.method.memory import Memory
+from mapapsp_core.method.memory import Memory, voters
 from mapapsp_core.method.scores import (
     Floats,
     MemoryChoice,
@@ -114,8 +113,7 @@ _EVIDENCE = {"captioning": _agreement, "matching": _typicality, "classification"
 
 
 def _voters(items: Items, memory: Memory) -> tuple[Neighbours, Floats]:
-    found = _nearest(memory, items.images, _VOTERS, items.encoder)
-    return found, softmax(found.similarities.astype(np.float64) / _TEMPERATURE, axis=1)
+    return voters(memory, items.images, items.encoder, _VOTERS, _TEMPERATURE)
 
 
 def _nearest(memory: Memory, queries: Vectors, k: int, encoder: str) -> Neighbours:

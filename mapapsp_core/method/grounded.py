@@ -16,7 +16,7 @@ from scipy.sparse import csr_matrix
 from scipy.special import log_expit, softmax
 
 from mapapsp_core.method.items import Items, Sentences
-from mapapsp_core.method.memory import Memory, as_votes
+from mapapsp_core.method.memory import Memory, as_votes, voters
 from mapapsp_core.method.scores import Floats, MemoryChoice, Parts, Score, cosines
 from mapapsp_core.method.search import Neighbours
 from mapapsp_core.method.words import things
@@ -122,8 +122,7 @@ def _log_odds(
 
 
 def _voters(memory: Memory, items: Items) -> tuple[Neighbours, Floats]:
-    found = memory.neighbours(items.images, min(_VOTERS, len(memory)), encoder=items.encoder)
-    return found, softmax(found.similarities.astype(np.float64) / _TEMPERATURE, axis=1)
+    return voters(memory, items.images, items.encoder, _VOTERS, _TEMPERATURE)
 
 
 @lru_cache(maxsize=4)

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_matrix
+from scipy.special import softmax
 
 from mapapsp_core.method.compressed import search_index
 from mapapsp_core.method.memory_folder import MemoryFolder
@@ -203,6 +204,14 @@ class Memory:
 
     def _scan(self, queries: Vectors, keys: Keys, k: int) -> Neighbours:
         return nearest(queries, keys, k, self.backend)
+
+
+def voters(
+    memory: Memory, images: Vectors, encoder: str, most: int, temperature: float
+) -> tuple[Neighbours, NDArray[np.float64]]:
+    """Each image's nearest captions, and a softmax of their similarities as their weights."""
+    found = memory.neighbours(images, min(most, len(memory)), encoder=encoder)
+    return found, softmax(found.similarities.astype(np.float64) / temperature, axis=1)
 
 
 class _StoredMemory(Memory):
