@@ -12,7 +12,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 from mapapsp_core.report import style
 from mapapsp_core.report.labels import TASKS, case_lines, method_label
 from mapapsp_core.report.pooling import gains, measured, pooled_by
-from mapapsp_core.report.tables import rivals
+from mapapsp_core.report.tables import area_name, rivals
 
 _RATIO_TICKS = (1 / 64, 1 / 16, 1 / 4, 1 / 2, 1, 2, 4, 16, 64)
 _FINE_RATIO_TICKS = (0.5, 0.6, 0.8, 0.9, 1, 1.1, 1.25, 1.5, 2)
@@ -46,8 +46,7 @@ def gains_figure(frame: pd.DataFrame) -> Figure | None:
         places = paper["case"].map(cases.index) + dodges  # on the line of the same score
         label = f"The paper's {name}" if paper["method"].nunique() == 1 else "The paper's MA-PAPSP"
         axes.plot(_ratio(paper["paper"]), places, "D", ms=5, label=label, **hollow)
-    area = "AUGRC" if (frame["metric"] == "augrc").any() else "AURC"
-    _ratio_axis(axes, f"{area} as a multiple of that of\n{rivals(frame)} (left of 1 is better)")
+    _ratio_axis(axes, _ratio_label(frame))
     style.name_rows(axes, list(lines.values()))
     style.add_legend(figure, [axes])
     return figure
@@ -71,9 +70,7 @@ def tasks_figure(frame: pd.DataFrame) -> Figure | None:
         names = [name.replace(", ", ",\n", 1) if axes is grid[0] else "" for name in looks]
         axes.set_yticks(range(len(looks)), names, fontsize=11.4)
         axes.set_title(TASKS.get(str(task), "All"), weight="bold")
-    figure.supxlabel(
-        f"Errors let through (AURC), if {rivals(frame)} is 100%. Shorter is better.", fontsize=11.4
-    )
+    figure.supxlabel(f"AURC, if that of {rivals(frame)} is 100%. Shorter is better.", fontsize=11.4)
     return figure
 
 
@@ -93,20 +90,42 @@ def curves_figure(curves: pd.DataFrame) -> Figure | None:
     return figure
 
 
-def areas_figure(frame: pd.DataFrame) -> Figure | None:
-    """A panel for each case, with each score's AURC, its interval, and the error rate dotted."""
-    rows = measured(frame).query("metric == 'aurc' and kind != 'oracle'")
+def values_figure(rows: pd.DataFrame, label: str, line: str | float) -> Figure | None:
+    """A panel for each case, with each score's value and interval, and a dotted `line`.
+
+    That is a number, or the column that holds it.
+    """
+    rows = measured(rows).query("kind != 'oracle'")
     if not (panels := list(rows.groupby("case", sort=False))):
         return None
     names = list(rows["method"].unique())
     figure, grid = style.panels(len(panels), 0.7 + 0.21 * len(names), min(len(panels), 2), 0.2)
     for number, (axes, (case, own)) in enumerate(zip(grid, panels, strict=True)):
-        axes.axvline(own["error_rate"].max(), color=style.GREY, linestyle=":")
+        axes.axvline(own[line].max() if isinstance(line, str) else line, color=style.GREY, ls=":")
         points(axes, own, "method", style.looks(rows), order=names, legend=False)
         style.name_rows(axes, ["" if number % 2 else name for name in names])
-        axes.set_xlabel("AURC")
+        axes.set_xlabel(label)
         axes.set_title(_two_lines(own)[str(case)], weight="bold")
     return figure
+
+
+def summary_figure(frame: pd.DataFrame, by: str) -> Figure | None:
+    """A panel for each value of `by`, with each score's pooled area over its rival's."""
+    found = pooled_by(gains(frame), [by, "method"])
+    found = found.assign(**{end: _ratio(found[name]) for end, name in _POOLED_ENDS.items()})
+    titles = [TASKS.get(value, value) for value in found[by]]
+    found = found.assign(case=titles, title=titles, loss="", detail="", status="")
+    found = found.merge(frame[["method", "kind", "memory"]].drop_duplicates("method"))
+    if figure := values_figure(found, "", 1):
+        for axes in figure.axes:
+            axes.update_datalim([(found["ci_low"].min(), 0), (found["ci_high"].max(), 0)])
+            _ratio_axis(axes, "")
+        figure.supxlabel(_ratio_label(frame), fontsize=11.4)
+    return figure
+
+
+def areas_figure(frame: pd.DataFrame) -> Figure | None:
+    return values_figure(frame.query("metric == 'aurc'"), "AURC", "error_rate")
 
 
 def sweep_figure(frame: pd.DataFrame, setting: str, label: str) -> Figure | None:
@@ -180,6 +199,10 @@ def _three_rows_each(rows: pd.DataFrame) -> pd.DataFrame:
 
 def _ratio(gain: "pd.Series[float]") -> "pd.Series[float]":
     return (1 - gain / 100).clip(lower=_RATIO_TICKS[0] / 2)
+
+
+def _ratio_label(frame: pd.DataFrame) -> str:
+    return f"{area_name(frame)} as a multiple of that of\n{rivals(frame)} (left of 1 is better)"
 
 
 def _ratio_axis(axes: Axes, label: str) -> None:

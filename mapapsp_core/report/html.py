@@ -66,7 +66,7 @@ class Tables:
 
 def _cell(cell: str | Cell, tag: str, attributes: str = "") -> str:
     own = Cell(cell) if isinstance(cell, str) else cell
-    detail = f"<br><small>{escape(own.detail)}</small>" if own.detail else ""
+    detail = "".join(f"<br><small>{escape(line)}</small>" for line in own.detail.splitlines())
     detail += f'<br><small class="aside">{escape(own.aside)}</small>' if own.aside else ""
     style = f' class="{own.style}"' if own.style else ""
     return f"<{tag}{attributes}{style}><span>{escape(own.text)}</span>{detail}</{tag}>"

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
+import pandas as pd
+
 from mapapsp_core.method.scores import memory_label as memory_label
 from mapapsp_core.store.manifests import NEGATIVE_RULES, Profile, load_profile
 
@@ -51,6 +53,20 @@ _PAPER_DATASETS = {
     "mimic_cxr": "MIMIC-CXR",
     "all": "Timings",
 }
+
+
+class Markdown(str):
+    """Text that a notebook shows as Markdown."""
+
+    def _repr_markdown_(self) -> str:
+        return str(self)
+
+
+def with_controls_marked(frame: pd.DataFrame) -> pd.DataFrame:
+    """Says so in the name of each control, which may know more than a score does."""
+    controls = frame.loc[frame.reindex(columns=["control"])["control"].eq(True), "method"]
+    names = {name: f"{name} (control)" for name in controls}
+    return frame.replace({"method": names, "against": names}) if names else frame
 
 
 def method_label(method: str, memory: str = "none", reach: str = "large") -> str:
@@ -103,7 +119,7 @@ def _with_loss(title: str, loss: str) -> str:
 
 def minus(text: str) -> str:
     """Numbers with a true minus sign."""
-    return text.replace("-", "\N{MINUS SIGN}")
+    return re.sub(r"(?<!\w)-(?=\d)", "\N{MINUS SIGN}", text)
 
 
 def percent(value: float) -> str:

@@ -18,6 +18,12 @@ def measured(table: pd.DataFrame) -> pd.DataFrame:
     return table[table["status"] != "not_run"]
 
 
+def select(table: pd.DataFrame, **wanted: object) -> pd.DataFrame:
+    """The rows that have these values. A list allows any of its own."""
+    allowed = {name: own if isinstance(own, list) else [own] for name, own in wanted.items()}
+    return table[table.reindex(columns=list(wanted)).isin(allowed).all(axis=1)]
+
+
 def gains(table: pd.DataFrame) -> pd.DataFrame:
     """The gains with their plain 95% intervals. `paper` is the gain between the paper's values."""
     rows = measured(table)
@@ -70,6 +76,12 @@ def pooled_by(rows: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame(
         found, columns=[*keys, "gain", "low", "high", "detectable", "paper", "datasets"]
     )
+
+
+def pooled_mean(rows: pd.DataFrame, column: str) -> float:
+    """A column's mean, in which the data sets count as they do in `pooled`."""
+    means = rows[column].groupby(rows["dataset"].to_numpy()).agg(lambda own: own.mean(skipna=False))
+    return float(_weights(rows) @ means)
 
 
 def _weights(rows: pd.DataFrame) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Any comparison's rows as a table: in HTML, in LaTeX or as text. No row is left out."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,28 +11,31 @@ from tabulate import LATEX_ESCAPE_RULES, tabulate
 from mapapsp_core.report.html import Cell, Cells, HtmlTable, Tables
 from mapapsp_core.report.labels import (
     TASKS,
+    Markdown,
     encoder_title,
     escape_markdown,
     listing,
     memory_label,
     method_label,
+    minus,
     percent,
     span,
 )
-from mapapsp_core.report.pooling import measured
+from mapapsp_core.report.pooling import gains, measured, pooled_by
 
+NOTHING = Markdown("Nothing could be compared with these settings.")
 _WIDEST = 4  # columns beside the first two, so that a table fits a page
 _MARKS = {"better": " ▲", "worse": " ▼", "unclear": ""}
-_LATEX_MARKS = {"better": r" $\bigtriangleup$", "worse": r" $\bigtriangledown$", "unclear": ""}
 _LATEX_ESCAPES = LATEX_ESCAPE_RULES | {"\N{MINUS SIGN}": "$-$", "β": r"$\beta$"}
+_LATEX_ESCAPES |= {"▲": r"$\bigtriangleup$", "▼": r"$\bigtriangledown$"}
 _NOT_RUN = Cell("not run", style="not_run")
 
 
 def results(frame: pd.DataFrame) -> Tables:
-    """Each score's area and, below it, its gain. A wide table continues in another."""
+    """Each score's area and, below it, its gains. A wide table continues in another."""
     if (cells := _cells(frame)).empty:
         return Tables([])
-    shown = {key: _html(cell) for key, cell in zip(cells.index, cells.itertuples(), strict=True)}
+    shown = {cell.Index: _html(cell) for cell in cells.itertuples()}
     cases = {case: _case_heading(own) for case, own in cells.groupby("case", sort=False)}
     names = {name: Cell(str(name), _size(own)) for name, own in cells.groupby("method", sort=False)}
     if len(cases) <= _WIDEST < len(names) - 1:
@@ -54,17 +57,10 @@ def results(frame: pd.DataFrame) -> Tables:
 
 def plain(frame: pd.DataFrame) -> str:
     """The table as text, with a line for each data set and score."""
-    rows = [
-        [*cell.Index, _area(cell), _gain(cell) or _interval(cell)]
-        for cell in _cells(frame).itertuples()
-    ]
-    header = [
-        "Data set",
-        "Score",
-        _metric(frame).upper(),
-        f"Gain over {rivals(frame)} (95% interval)",
-    ]
-    return "\n".join([tabulate(rows, header, disable_numparse=True), *_reasons(_cells(frame))])
+    cells = _cells(frame)
+    rows = [[*c.Index, _area(c), "\n".join(_gains(c)) or _interval(c)] for c in cells.itertuples()]
+    header = ["Data set", "Score", area_name(frame), f"Gain over {rivals(frame)} (95% interval)"]
+    return "\n".join([tabulate(rows, header, disable_numparse=True), *_reasons(cells)])
 
 
 def latex(frame: pd.DataFrame) -> str:
@@ -77,13 +73,54 @@ def latex(frame: pd.DataFrame) -> str:
         texts = (shown.get(name, "not run") for name in names)
         lines.append([_latex_text(str(case)), f"{own['n'].max():,}", *texts])
     header, *body = (" & ".join(line) + r" \\" for line in lines)
-    about = f"{_metric(frame).upper()}, and the gain over {rivals(frame)} (95% interval)."
+    about = f"{area_name(frame)}, and the gain over {rivals(frame)} (95% interval)."
     return "\n".join([
         f"% {' '.join(about.split())} A triangle marks a clear gain or loss.",
         rf"\begin{{tabular}}{{lr{'l' * len(names)}}}",
         *(r"\toprule", header, r"\midrule", *body, r"\bottomrule"),
         "\\end{tabular}\n",
     ])  # fmt: skip
+
+
+def summary(frame: pd.DataFrame, by: str = "task") -> Markdown:
+    """Each score's pooled gain over each of its rivals, with a column for each value of `by`."""
+    if (rows := gains(frame)).empty:
+        return NOTHING
+    if (rows.groupby("method")["sp_vlm"].nunique() > 1).any():
+        rows = rows.assign(method=rows["method"] + ", with " + rows["sp_vlm"].map(encoder_title))
+    found = pooled_by(rows, ["method", "against", by])
+    found["compared"] = found[by].map(rows.groupby(by)["dataset"].nunique())
+    names, corner = found["method"].map(escape_markdown), f"Gain over {rivals(frame)}"
+    if found["against"].nunique() > 1:
+        names += "<br><small>over " + found["against"].map(escape_markdown) + "</small>"
+        corner = "Gain"
+    corner = f"{escape_markdown(corner)}<br><small>with its 95% interval; ▲ better, ▼ worse</small>"
+    columns = [TASKS.get(value, value or "All") for value in found[by]]
+    return _grid(corner, names, columns, [pooled_cell(r) + _share(r) for r in found.itertuples()])
+
+
+def pooled_cell(row: Any) -> str:
+    """A pooled gain, in bold if it is clear, with its interval below."""
+    text = percent(row.gain)
+    mark = f"**{text}** ▲" if row.low > 0 else f"**{text}** ▼" if row.high < 0 else text
+    return f"{mark}<br><small>{span(row.low, row.high)}</small>"
+
+
+def pivot(frame: pd.DataFrame, corner: str, row: str, cells: Mapping[str, str]) -> Markdown:
+    """A table of templates, each of which is filled from every measured row of the frame.
+
+    `row` is a row's heading, and `cells` gives the cell below each column's heading.
+    """
+    found = [
+        [template.format_map(record) for template in (row, column, cell)]
+        for record in measured(frame).to_dict("records")
+        for column, cell in cells.items()
+    ]
+    if not found:
+        return NOTHING
+    rows, columns, texts = zip(*found, strict=True)
+    texts = tuple(escape_markdown(minus(text)) for text in texts)
+    return _grid(corner, [*map(escape_markdown, rows)], columns, texts)
 
 
 def ranges(frame: pd.DataFrame) -> str:
@@ -106,12 +143,12 @@ def memory_sizes(frame: pd.DataFrame) -> str:
     return of_frame(wide.rename(columns=str.capitalize).reset_index(names="Entries for"))
 
 
-def markdown(rows: Sequence[Sequence[str]], header: Sequence[str]) -> str:
-    """A Markdown table of cells that are already Markdown."""
-    return tabulate(rows, header, "pipe", disable_numparse=True) if len(rows) else ""
+def markdown(rows: Sequence[Sequence[str]], header: Sequence[str]) -> Markdown:
+    """A table of cells that are already Markdown."""
+    return Markdown(tabulate(rows, header, "pipe", disable_numparse=True) if len(rows) else "")
 
 
-def of_frame(frame: pd.DataFrame) -> str:
+def of_frame(frame: pd.DataFrame) -> Markdown:
     """A Markdown table of plain values, without the frame's index."""
     cells = frame.map(lambda cell: f"{cell:.3f}" if isinstance(cell, float) else cell)
     cells = cells.map(lambda cell: escape_markdown(cell) if isinstance(cell, str) else f"{cell:,}")
@@ -122,6 +159,11 @@ def rivals(frame: pd.DataFrame) -> str:
     """What a frame's gains are measured from."""
     names = [name for name in frame["against"].unique() if name]
     return listing(names) if 1 <= len(names) <= 2 else "its rival"
+
+
+def area_name(frame: pd.DataFrame) -> str:
+    """AURC or AUGRC."""
+    return "AUGRC" if (frame["metric"] == "augrc").any() else "AURC"
 
 
 def deviations(table: pd.DataFrame) -> Tables:
@@ -151,30 +193,49 @@ def _gaps(cells: pd.DataFrame) -> list[Cells]:
     ]
 
 
-def _metric(frame: pd.DataFrame) -> str:
-    return "augrc" if (frame["metric"] == "augrc").any() else "aurc"
+def _grid(corner: str, rows: Any, columns: Sequence[str], texts: Sequence[str]) -> Markdown:
+    """Each text in its row and column, in the order in which they first appear."""
+    table: dict[str, dict[str, str]] = defaultdict(dict)
+    for row, column, text in zip(rows, columns, texts, strict=True):
+        if table[row].setdefault(column, text) != text:
+            raise ValueError(f"{row} has two values under {column}: keep one of the rows")
+    order = dict.fromkeys(columns)
+    lines = [[row, *(own.get(column, "") for column in order)] for row, own in table.items()]
+    return markdown(lines, [corner, *map(escape_markdown, order)])
+
+
+def _share(row: Any) -> str:
+    if row.datasets == row.compared:
+        return ""
+    return f"<br><small>on {row.datasets:.0f} of {row.compared} data sets</small>"
 
 
 def _cells(frame: pd.DataFrame) -> pd.DataFrame:
-    """By case and score: its area's row, its first `gain`, and that gain's widened interval."""
+    """By case and score: its area's row, with its `gains` and its `standings` by rival."""
     keys, frame = ["case", "method"], frame[frame["case"].isin(measured(frame)["case"])]
-    areas = frame[(frame["metric"] == _metric(frame)) & (frame["kind"] != "oracle")]
-    if (twice := areas[areas.duplicated(keys)]).size:
-        raise ValueError(
-            f"two rows are both {' and '.join(twice[keys].iloc[0])}: give each its own name"
-        )
-    rivalled, numbers = frame[frame["against"] != ""], ["value", "ci_low", "ci_high"]
-    is_wide = rivalled["metric"].str.endswith("_adjusted")
-    cells = areas.set_index(keys)
-    for prefix, rows in {"gain_": rivalled[~is_wide], "wide_": rivalled[is_wide]}.items():
-        cells = cells.join(rows.drop_duplicates(keys).set_index(keys)[numbers].add_prefix(prefix))
-    oracles = frame[(frame["metric"] == _metric(frame)) & (frame["kind"] == "oracle")]
-    return cells.join(oracles.set_index("case")["value"].rename("oracle"), on="case")
+    areas = frame[frame["metric"] == area_name(frame).lower()]
+    oracles = areas[areas["kind"] == "oracle"].set_index("case")["value"].rename("oracle")
+    cells = areas[areas["kind"] != "oracle"].join(oracles, on="case").set_index(keys)
+    for twice in cells.index[cells.index.duplicated()]:
+        raise ValueError(f"two rows are both {' and '.join(twice)}: give each its own name")
+    found: dict[Any, dict[str, str]] = defaultdict(dict)
+    standings: dict[Any, dict[str, str]] = defaultdict(dict)
+    for row in frame[frame["against"] != ""].to_dict("records"):
+        key, rival = (row["case"], row["method"]), row["against"]
+        low, high = row["ci_low"], row["ci_high"]
+        if row["metric"].endswith("_adjusted"):
+            word = "better" if low > 0 else "worse" if high < 0 else "unclear"
+            standings[key].setdefault(rival, word)
+        else:
+            found[key].setdefault(rival, f"{percent(row['value'])} ({span(low, high)})")
+    return cells.assign(
+        gains=[found[key] for key in cells.index], standings=[standings[key] for key in cells.index]
+    )
 
 
 def _caption(frame: pd.DataFrame, cells: pd.DataFrame) -> str:
     caption = (
-        f"{_metric(frame).upper()}, where lower is better. Below it is the gain over "
+        f"{area_name(frame)}, where lower is better. Below it is the gain over "
         f"{rivals(frame)} with its paired 95% interval, or for a baseline its own interval. "
         "▲ clearly better, ▼ clearly worse: these allow for the number of comparisons, and so "
         "are stricter than the intervals."
@@ -211,16 +272,18 @@ def _html(cell: Any) -> Cell:
         return _NOT_RUN
     word = _standing(cell)
     paper = "" if pd.isna(cell.paper_value) else f"paper {cell.paper_value:.3f}"
-    return Cell(_area(cell) + _MARKS[word], _gain(cell) or _interval(cell), word, paper)
+    return Cell(_area(cell) + _MARKS[word], "\n".join(_gains(cell)) or _interval(cell), word, paper)
 
 
 def _standing(cell: Any) -> str:
-    return "better" if cell.wide_ci_low > 0 else "worse" if cell.wide_ci_high < 0 else "unclear"
+    """A score is better or worse only if it is so against every rival."""
+    words = set(cell.standings.values())
+    return str(words.pop()) if len(words) == 1 else "unclear"
 
 
 def _latex_cell(cell: Any, best: float) -> str:
     area = rf"\textbf{{{_area(cell)}}}" if cell.value == best else _area(cell)
-    return f"{area}{_LATEX_MARKS[_standing(cell)]} {_latex_text(_gain(cell))}".strip()
+    return area + _latex_text(f"{_MARKS[_standing(cell)]} {'; '.join(_gains(cell))}".rstrip())
 
 
 def _latex_text(text: str) -> str:
@@ -235,10 +298,12 @@ def _interval(cell: Any) -> str:
     return "" if cell.status == "not_run" else f"{cell.ci_low:.3f} to {cell.ci_high:.3f}"
 
 
-def _gain(cell: Any) -> str:
-    if pd.isna(cell.gain_value):
-        return ""
-    return f"{percent(cell.gain_value)} ({span(cell.gain_ci_low, cell.gain_ci_high)})"
+def _gains(cell: Any) -> list[str]:
+    """With several rivals, each gain has its rival's name and its own mark."""
+    if len(cell.gains) < 2:
+        return list(cell.gains.values())
+    marks = {rival: _MARKS[word] for rival, word in cell.standings.items()}
+    return [f"{text}{marks.get(rival, '')} over {rival}" for rival, text in cell.gains.items()]
 
 
 def _sentence(text: str) -> str:

@@ -12,7 +12,14 @@ import yaml
 from pydantic import BaseModel, ConfigDict
 
 from mapapsp_core.files import bundled
-from mapapsp_core.report.labels import TASKS, encoder_title, escape_markdown, percent, span
+from mapapsp_core.report.labels import (
+    TASKS,
+    Markdown,
+    encoder_title,
+    escape_markdown,
+    percent,
+    span,
+)
 from mapapsp_core.report.pooling import gains, pooled
 from mapapsp_core.report.tables import markdown
 from mapapsp_core.study.paper import PAPER_MEMORY_SIZE
@@ -112,10 +119,10 @@ def judge(claim: Claim, table: pd.DataFrame) -> Iterator[Verdict]:
                 yield _verdict(claim, kind, task, parts)
 
 
-def on_page(table: pd.DataFrame, name: str) -> str:
-    """The claims that the result file `name` tests, with their verdicts, as Markdown."""
+def on_page(table: pd.DataFrame, name: str) -> Markdown:
+    """The claims that the result file `name` tests, with their verdicts."""
     own = (claim for claim in claims() if claim.result == name)
-    return "\n\n".join(block(claim, table) for claim in own)
+    return Markdown("\n\n".join(block(claim, table) for claim in own))
 
 
 def block(claim: Claim, results: pd.DataFrame, source: str = "") -> str:

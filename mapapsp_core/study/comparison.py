@@ -11,20 +11,21 @@ import numpy as np
 import pandas as pd
 
 from mapapsp_core.method.scores import Score
-from mapapsp_core.report import tables
-from mapapsp_core.report.pooling import gains, pooled_by
+from mapapsp_core.report.labels import with_controls_marked
 from mapapsp_core.selective.bootstrap import Estimate, adjusted_interval, percent_gain, weighted_sum
 from mapapsp_core.selective.curves import oracle_scores, risk_coverage
 from mapapsp_core.store.folder import NotComputedError
 from mapapsp_core.store.manifests import choose
 from mapapsp_core.study.paper import beside_the_paper
 from mapapsp_core.study.results import Row, estimated, to_frame
+from mapapsp_core.study.views import Results, record
 from mapapsp_core.study.workspace import Workspace
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 ORACLE = "Oracle"
+_OF_A_CURVE = ("task", "case", "kind", "memory", "loss", "title", "detail", "control")
 
 
 @dataclass(frozen=True)
@@ -43,12 +44,18 @@ class Case:
         draws = self.draws[name]
         return weighted_sum(draws, np.full(len(draws), 1 / len(draws)))
 
+    def risk_at_80(self, name: str) -> float:
+        """The mean loss of the 80% that a score ranks best. One with several draws has none."""
+        if name not in self.values or len(self.draws[name]) > 1:
+            return np.nan
+        return risk_coverage(self.values[name], self.losses).risk_at_coverage(0.8)
+
 
 Rivals = Callable[[Case, str], Sequence[str]]
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison:
+class Comparison(Results):
     """Scores on the same items. A *gain* is the percentage by which an area is below a rival's."""
 
     cases: list[Case]
@@ -102,18 +109,11 @@ class Comparison:
         frames = []
         for case in (case for case in self.cases if case.values):
             for name, values in {**case.values, ORACLE: oracle_scores(case.losses)}.items():
-                row = {key: case.rows[name][key] for key in ("task", "case", "kind", "memory")}
-                row |= {key: case.rows[name].get(key, "") for key in ("loss", "title", "detail")}
+                row = {key: case.rows[name].get(key, "") for key in _OF_A_CURVE}
                 points = pd.DataFrame(asdict(risk_coverage(values, case.losses)))
                 frames.append(points.assign(**row, method=name))
-        empty = pd.DataFrame(columns=["task", "case", "kind", "memory", "method"])
+        empty = pd.DataFrame(columns=[*_OF_A_CURVE, "method"])
         return pd.concat(frames, ignore_index=True) if frames else empty
-
-    @cached_property
-    def by_task(self) -> pd.DataFrame:
-        """Each score's `gain` in each task, from `low` to `high`. Small data sets count less."""
-        found = pooled_by(gains(self.frame), ["sp_vlm", "method", "against", "task"])
-        return found.drop(columns=["detectable", "paper"]).astype({"datasets": int})
 
     def against(
         self,
@@ -158,9 +158,10 @@ class Comparison:
         for case in self.cases:
             run = [other for other in of if other in case.draws]
             best = min(run, key=lambda other: case.area(other).value, default=of[0])
-            row = {**case.rows[best], "method": name, "kind": kind}
+            row = {**case.rows[best], "method": name, "kind": kind, "control": None}
             draws = case.draws | ({name: case.draws[best]} if run else {})
-            cases.append(replace(case, rows={**case.rows, name: row}, draws=draws))
+            values = case.values | ({name: case.values[best]} if run else {})
+            cases.append(replace(case, rows={**case.rows, name: row}, draws=draws, values=values))
         return replace(self, cases=cases)
 
     def check_that_it_ran(self) -> None:
@@ -169,27 +170,18 @@ class Comparison:
             notes = (note for c in self.cases for row in c.rows.values() for note in row["note"])
             raise NotComputedError(next(notes, "there is no data set to compare on"))
 
-    def plot(self) -> "Figure | None":
-        """Each score's area as a multiple of its rival's, with paired 95% intervals."""
-        from mapapsp_core.report.figures import gains_figure
-
-        return gains_figure(self.frame)
+    def save(self, *more: Results | pd.DataFrame) -> Results:
+        """Write the result file that `table` names, with `more` rows, and return all of them."""
+        if not (self.work and self.table):
+            raise ValueError('name the result file first, as in compare(..., table="mine")')
+        return record(self.table, self.work.settings, self, *more)
 
     def plot_curves(self, task: str | None = None) -> "Figure | None":
         """The risk-coverage curves, with a panel for each data set, or each of one task."""
         from mapapsp_core.report.figures import curves_figure
 
-        return curves_figure(self.curves[self.curves["task"] == task] if task else self.curves)
-
-    def to_latex(self) -> str:
-        """The table as LaTeX, with each n, the best value in bold, and the marks. For booktabs."""
-        return tables.latex(self.frame)
-
-    def __repr__(self) -> str:
-        return tables.plain(self.frame)
-
-    def _repr_html_(self) -> str:
-        return tables.results(self.frame)._repr_html_()
+        curves = with_controls_marked(self.curves)
+        return curves_figure(curves[curves["task"] == task] if task else curves)
 
     def _names(self, case: Case) -> list[str]:
         return [name for name in case.rows if name != ORACLE or self.table]
@@ -198,7 +190,8 @@ class Comparison:
         if name not in case.draws:
             yield {**case.rows[name], "metric": self.metric}
             return
-        yield (mean := estimated(case.rows[name], self.metric, case.area(name)))
+        row = {**case.rows[name], "risk_at_80": case.risk_at_80(name)}
+        yield (mean := estimated(row, self.metric, case.area(name)))
         if len(values := [draw.value for draw in case.draws[name]]) > 1:
             extremes = {"ci_low": min(values), "ci_high": max(values)}
             yield mean | extremes | {"metric": f"{self.metric}_range"}
@@ -207,7 +200,8 @@ class Comparison:
         for rival in self.rivals(case, name) if name in case.draws and name != ORACLE else []:
             if rival != name and rival in case.draws:
                 gain = percent_gain(case.area(name), case.area(rival))
-                yield {**case.rows[name], "against": rival}, gain
+                row = {**case.rows[name], "against": rival, "risk_at_80": case.risk_at_80(name)}
+                yield row | {"rival_risk_at_80": case.risk_at_80(rival)}, gain
 
 
 def gain_rows(row: Row, metric: str, gain: Estimate, comparisons: int) -> list[Row]:

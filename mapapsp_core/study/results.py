@@ -12,21 +12,23 @@ import pandas as pd
 from mapapsp_core.files import digest, write_atomically
 from mapapsp_core.formulas import escaped, unescaped
 from mapapsp_core.report.labels import method_label
+from mapapsp_core.report.pooling import select as select
 from mapapsp_core.selective.bootstrap import Estimate
 from mapapsp_core.study.settings import Settings
 
 FORMAT_VERSION = 3
 Row = Mapping[str, Any]
 
-_NUMBERS = dict.fromkeys(["value", "ci_low", "ci_high", "error_rate", "paper_value"], "float64")
+_RISKS = ("risk_at_80", "rival_risk_at_80")
+_NUMBERS = ("value", "ci_low", "ci_high", "error_rate", "paper_value", *_RISKS)
 # In a frame, `method` is a score's name and `kind` says which score it is. Any other column is a
 # setting.
 _COLUMNS = (
     *("table", "dataset", "loss", "method", "sp_vlm", "p_vlm", "memory", "setting", "metric"),
     *("value", "ci_low", "ci_high", "n", "error_rate", "paper_value", "status", "note"),
-    *("kind", "task", "case", "against", "title", "detail", "reach", "paper_encoder"),
+    *("kind", "task", "case", "against", "title", "detail", "reach", "paper_encoder", *_RISKS),
 )
-_TYPES = dict.fromkeys(_COLUMNS, "str") | _NUMBERS | {"n": "Int64"}
+_TYPES = dict.fromkeys(_COLUMNS, "str") | dict.fromkeys(_NUMBERS, "float64") | {"n": "Int64"}
 _TEXTS = [name for name, type_ in _TYPES.items() if type_ == "str"]
 # A file's `method` has always been the kind.
 _IN_FILES = {"method": "name", "kind": "method"}
@@ -56,12 +58,6 @@ def to_frame(rows: Iterable[Row]) -> pd.DataFrame:
     settings = [name for name in frame if name not in _COLUMNS and frame[name].notna().any()]
     frame = frame.reindex(columns=[*_COLUMNS, *settings])
     return frame.fillna(dict.fromkeys(_TEXTS, "")).astype(_TYPES)
-
-
-def select(table: pd.DataFrame, **wanted: object) -> pd.DataFrame:
-    """The rows that have these values."""
-    given = table.reindex(columns=list(wanted))
-    return table[(given == pd.Series(wanted, dtype=object)).all(axis=1)]
 
 
 def save_results(table: pd.DataFrame, name: str, settings: Settings) -> None:

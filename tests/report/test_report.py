@@ -3,10 +3,13 @@ import re
 import numpy as np
 import pytest
 
+from mapapsp_core import aurc
 from mapapsp_core.chapters import encoders, index
 from mapapsp_core.report import figures, findings, style, tables
 from mapapsp_core.report.labels import minus
+from mapapsp_core.study.compare import compare_columns
 from mapapsp_core.study.results import to_frame
+from mapapsp_core.study.views import Results
 from tests.support import RESULTS, ROOT
 
 
@@ -160,3 +163,50 @@ def test_the_readme_quotes_the_committed_results():
     found = index.summary(RESULTS, "notebooks/")
     assert found.holds
     assert " ".join(found.text.split()) in " ".join(readme.split()), f"It should say:\n{found}"
+
+
+def test_a_score_that_beats_one_rival_and_loses_to_another_shows_both_gains():
+    rng = np.random.default_rng(0)
+    losses, noise = rng.random(600) < 0.3, rng.normal(size=600)
+    columns = {"Weak": noise, "Mine": noise - losses, "Strong": noise - 3 * losses}
+    result = compare_columns(columns, losses, resamples=100).against(["Weak", "Strong"])
+    weak, mine, strong = (aurc(column, losses) for column in columns.values())
+    won, lost = round(100 * (1 - mine / weak)), round(100 * (mine / strong - 1))
+    for shown in (repr(result), result._repr_html_()):
+        assert re.search(rf"\+{won}% \([^)]*\) ▲ over Weak", shown)
+        assert re.search(rf"{minus(str(-lost))}% \([^)]*\) ▼ over Strong", shown)
+    cell = result.to_latex().splitlines()[5].split(" & ")[3]
+    assert re.search(rf"\+{won}\\% .*up\$ over Weak; \$-\${lost}\\% .*down\$ over Strong", cell)
+
+
+def test_a_gain_gives_the_error_rates_among_the_best_80_percent():
+    losses = [0, 0, 0, 0, 0, 0, 0, 1, 1, 1]
+    columns = {"Base": np.arange(10), "Mine": -np.arange(10)}
+    assert compare_columns(columns, losses, resamples=100).gain().at_80 == "12.5% against 37.5%"
+
+
+def test_a_pooled_gain_gives_its_spread_and_its_mean_error_rates():
+    found = rows("a", "M", 0.2, 10, 30, p_vlm="x", risk_at_80=0.1, rival_risk_at_80=0.2)
+    found += rows("a", "M", 0.2, 50, 70, p_vlm="y", risk_at_80=0.3, rival_risk_at_80=0.4)
+    found += rows("b", "M", 0.2, -9, -1, risk_at_80=0.4, rival_risk_at_80=0.4)
+    pooled = Results(to_frame(found)).gain()
+    assert (pooled.spread, pooled.at_80) == (minus("-5% to +60%"), "30.0% against 35.0%")
+
+
+def test_a_control_is_marked_in_every_table_and_figure(frame):
+    result = Results(frame.assign(control=frame["method"].map({"<Mine>": True})))
+    legend = [text.get_text() for text in result.plot().legends[0].texts]
+    panels = (result.plot_summary(), result.plot_values())
+    ticks = [[tick.get_text() for tick in one.axes[0].get_yticklabels()] for one in panels]
+    tabled = repr(result), result._repr_html_(), result.to_latex(), result.summary()
+    for shown in map(str, [*tabled, legend, *ticks]):
+        assert "(control)" in shown
+        assert "Base (control)" not in shown
+
+
+def test_a_pivot_fills_its_templates_and_refuses_two_values_for_one_cell(frame):
+    areas = Results(frame).where(metric="aurc", case=["a", "c"])
+    lines = areas.pivot("Area", "{case}", {"{method}": "{value:.0%}"}).replace(" ", "").splitlines()
+    assert [lines[0], *lines[2:]] == [r"|Area|Base|\<Mine\>|", "|a|40%|20%|", "|c|40%|50%|"]
+    with pytest.raises(ValueError, match="a has two values under Area"):
+        areas.pivot("", "{case}", {"Area": "{value}"})
