@@ -3,7 +3,6 @@
 import logging
 import shutil
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -14,19 +13,16 @@ from mapapsp_core.abstain.entries import EntryReader, NewEntry
 from mapapsp_core.abstain.files.reading import encoded
 from mapapsp_core.abstain.held import HeldEntries
 from mapapsp_core.abstain.memories import check_encoder, find_encoder
-from mapapsp_core.devices import resolve_device, saved_at_a_time, search_backend
+from mapapsp_core.devices import search_backend
 from mapapsp_core.extract.cluster import Cluster
-from mapapsp_core.extract.job import FeatureJob
-from mapapsp_core.extract.plans import Plan
+from mapapsp_core.extract.embedding import Embedder
 from mapapsp_core.files import digest
 from mapapsp_core.method.memory import Memory
-from mapapsp_core.method.memory_folder import MANIFEST, IndexKind, MemoryFolder
-from mapapsp_core.store.folder import Entry, Store
+from mapapsp_core.method.memory_folder import BEGUN, MANIFEST, WORK, IndexKind, MemoryFolder
 from mapapsp_core.store.manifests import EncoderSpec
 
 SHARD_ROWS = 65_536
-_WORK = ".work"  # the batches of the shard in progress
-_LOCK, _MARKER = ".mapapsp.lock", ".mapapsp"  # the marker, in `_WORK`, says that a build is ours
+_LOCK = ".mapapsp.lock"
 
 
 def build_memory(
@@ -91,18 +87,17 @@ class MemoryBuilder:
         self.out.mkdir(parents=True, exist_ok=True)
         with FileLock(self.out / _LOCK):
             folder = self._open()
-            (work := self.out / _WORK).mkdir(exist_ok=True)
-            (work / _MARKER).touch()
+            (self.out / WORK).mkdir(exist_ok=True)
+            (self.out / BEGUN).touch()
             folder = self._add(folder, source, reader, append).with_index(index).finished()
             for leftover in self.out.glob(f".*.{'[0-9a-f]' * 32}.tmp"):  # of a run that was killed
                 leftover.unlink()
-            shutil.rmtree(work)
+            shutil.rmtree(self.out / WORK)
             return folder
 
     def _open(self) -> MemoryFolder:
-        names, work = {path.name for path in self.out.glob("*")} - {_LOCK}, self.out / _WORK
-        begun = (work / _MARKER).exists()
-        if names and not begun and (MANIFEST not in names or _WORK in names):
+        names = {path.name for path in self.out.glob("*")} - {_LOCK}
+        if names and not (self.out / BEGUN).exists() and (MANIFEST not in names or WORK in names):
             raise ValueError(f"{self.out} holds files that are not a memory: choose another folder")
         if MANIFEST not in names:
             return MemoryFolder(self.out, find_encoder(self.encoder).model_dump(mode="json"))
@@ -117,7 +112,8 @@ class MemoryBuilder:
         held = [shard.key for shard in folder.shards]
         keys: list[str] = []
         known = HeldEntries(folder if append else replace(folder, shards=()))
-        job = self._job(EncoderSpec(**folder.encoder))
+        spec, cache = EncoderSpec(**folder.encoder), self.out.resolve() / WORK / "cache"
+        embedder = Embedder(spec, cache, self.device, cluster=self.cluster)
         other = (
             f"{self.out} holds another memory: choose another folder, or use --append to add to it"
         )
@@ -134,7 +130,8 @@ class MemoryBuilder:
                     )
                 new = known.others(entries)
                 if new := [] if keys[-1] in held else new:
-                    folder = self._embed(replace(folder, unfinished=keys[0]), job, keys[-1], new)
+                    folder = replace(folder, unfinished=keys[0])
+                    folder = self._embed(folder, embedder, keys[-1], new)
                 self.held += len(entries) - len(new)
                 self.classes |= dict.fromkeys(entry.label for entry in entries if entry.label)
         if not keys:
@@ -151,35 +148,21 @@ class MemoryBuilder:
                 logging.getLogger(__name__).warning("left out: %s", problem)
         return entries
 
-    def _job(self, spec: EncoderSpec) -> FeatureJob:
-        from mapapsp_core.extract.models.encoders import load_encoder
-
-        size = saved_at_a_time(resolve_device(self.device))
-        store = Store(self.out.resolve() / _WORK, spec)
-        load = partial(load_encoder, spec, self.device)
-        return FeatureJob(store, load, batch_size=size, cluster=self.cluster)
-
     def _embed(
-        self, folder: MemoryFolder, job: FeatureJob, key: str, entries: list[NewEntry]
+        self, folder: MemoryFolder, embedder: Embedder, key: str, entries: list[NewEntry]
     ) -> MemoryFolder:
-        plans = [_plan("captions", [(digest(e.caption), e.caption) for e in entries])]
-        if pictured := [(e.pixels, e.image) for e in entries if e.pixels]:
-            plans.append(_plan("images", pictured))
+        images = [entry.image for entry in entries if entry.image is not None]
         # A scorer knows an entry's class and image by a vector that all but equals its own.
-        job.half = not pictured
-        job.run(plans)
-        tables = [job.store.read(plan.entry) for plan in plans]
+        embedder = replace(embedder, half=not images)
+        texts = embedder.texts([entry.caption for entry in entries])
+        pictured, unreadable = embedder.images(images)
+        if unreadable:
+            raise ValueError(f"an image changed during the build: {min(unreadable.values())}")
         cells = [(entry.caption, entry.name, entry.origin) for entry in entries]
         rows = pd.DataFrame(cells, columns=["caption", "image", "origin"])
-        folder = folder.appended(key, rows, *(table.vectors["vector"] for table in tables))
+        vectors = (table.vectors["vector"] for table in (texts, pictured) if table)
+        folder = folder.appended(key, rows, *vectors)
         self.added += len(entries)
-        self.truncated += tables[0].provenance["truncated_texts"]
-        job.forget_outputs()
-        for used in job.store.root.glob("*/"):
-            shutil.rmtree(used)
+        self.truncated += int(texts.rows["truncated"].sum())
+        shutil.rmtree(embedder.cache)
         return folder
-
-
-def _plan(kind: str, inputs: list[tuple[str, Any]]) -> Plan:
-    keys = [key for key, _ in inputs]
-    return Plan(Entry("shard", kind), pd.DataFrame({"key": keys}), {"vector": keys}, dict(inputs))

@@ -1,6 +1,5 @@
 """`mapapsp features` and `mapapsp finetune`: run the models over the data."""
 
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -72,8 +71,6 @@ def features(
             f"{describe(profile, data, only)}\n\n{estimate(chosen, chosen.chosen(only), encoders)}"
         )
         return
-    from mapapsp_core.extract.models.encoders import load_encoder
-
     cluster = options.chosen_cluster(ray, workers, device)
     if cluster:
         _refuse_spread_models(chosen, only, no_baselines)
@@ -82,16 +79,21 @@ def features(
     survey = _survey(chosen, data, only)
     names = [spec.name for spec in chosen.chosen(only)]
     for spec in encoders:
-        target, load = Store(store.resolve(), spec), partial(load_encoder, spec, device)
+        target, part = Store(store.resolve(), spec), chosen.partial_encoders.get(spec.name)
         embedding = FeatureJob(
-            target, load, int8_text, half=not float32, batch_size=batch_size, cluster=cluster
+            target,
+            int8_text=int8_text,
+            int8_all=int8_text and part is not None,
+            device=device,
+            half=not float32,
+            batch_size=batch_size,
+            cluster=cluster,
         )
         models = ModelJob(target, zoo, batch_size=min(batch_size, zoo.batch_size), cluster=cluster)
         every = [
             survey.source(n, target) for n in survey.datasets if spec.serves(chosen.dataset(n))
         ]
-        if part := chosen.partial_encoders.get(spec.name):
-            every, embedding.int8_all = cut(every, part), int8_text
+        every = cut(every, part) if part else every
         sources = [source for name in names for source in every if source.spec.name == name]
         # Each encoder gives other answers to judge, and the book compares those of the first.
         is_judged = not no_baselines and spec is encoders[0] and not part
@@ -101,8 +103,8 @@ def features(
             work = Workspace(Settings(profile=profile, store=store)).with_encoder(spec)
             fill_large(work, memory, data, survey, every, embedding)
         click.echo(
-            f"{spec.name}: {tables} tables are ready in {store}; "
-            f"{embedding.computed} inputs embedded; {len(survey.unreadable)} unreadable images"
+            f"{spec.name}: {tables} tables are ready in {store}; {embedding.embedder.computed} "
+            f"inputs embedded; {len(survey.unreadable)} unreadable images"
         )
 
 

@@ -13,8 +13,8 @@ class Cluster:
     workers: int | None = None  # one for each GPU, or else for each CPU core
     use_gpus: bool = True
 
-    def map(self, run: Callable[[int], int], count: int) -> Iterator[tuple[int, int]]:
-        """`(n, run(n))` for each n below `count`, in any order.
+    def map(self, run: Callable[[int], int], count: int) -> Iterator[int]:
+        """`run(n)` for each n below `count`, in any order.
 
         Each worker keeps one copy of `run`, and so loads its model once. Ray replaces a worker
         that dies and gives its work to another, so `run` must be safe to repeat.
@@ -37,7 +37,7 @@ class Cluster:
             num_gpus=min(gpus / workers, 1),
         )
         for batch in done.iter_batches(batch_size=None):
-            yield from zip(batch["n"].tolist(), batch["result"].tolist(), strict=True)
+            yield from batch["result"].tolist()
 
 
 class _Worker:
@@ -47,4 +47,4 @@ class _Worker:
         self.run = ray.get(run)
 
     def __call__(self, row: dict[str, int]) -> dict[str, int]:
-        return {"n": row["n"], "result": self.run(row["n"])}
+        return {"result": self.run(row["n"])}

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mapapsp_core.data.images import ImageSource, open_image
+from mapapsp_core.data.images import ImageSource, UnreadableImageError, digest_of, open_image
 from mapapsp_core.devices import MOST_LOADERS
 from mapapsp_core.method.vectors import Vectors, spans
 
@@ -41,12 +41,10 @@ class Feed:
         return cls(encoder.prepare_texts, embed, _TEXTS_IN_A_PIECE, encoder.loaders)
 
     @classmethod
-    def of_images(
-        cls, encoder: "Encoder", half: bool = False, prepare: Prepare | None = None
-    ) -> "Feed":
-        """Unless `prepare` says otherwise, an unreadable image is an error."""
+    def of_images(cls, encoder: "Encoder", half: bool = False) -> "Feed":
+        """Each note is the digest of the image's pixels, or the error of opening it."""
         embed = partial(encoder.embed_pixels, half=half)
-        return cls(prepare or partial(_opened, encoder), embed, _IMAGES_IN_A_PIECE, encoder.loaders)
+        return cls(partial(_opened, encoder), embed, _IMAGES_IN_A_PIECE, encoder.loaders)
 
     def run(
         self, batches: Iterable[Sequence[Any]], count: int
@@ -55,8 +53,6 @@ class Feed:
         rows: list[Any] = []
         notes: list[Any] = []
         for prepared, is_last in self._prepared(self._pieces(batches), count):
-            if isinstance(prepared, Exception):
-                raise prepared
             rows.extend(prepared[0])
             notes.extend(prepared[1])
             if is_last:
@@ -64,11 +60,8 @@ class Feed:
                 rows, notes = [], []
 
     def __getitem__(self, piece: Piece) -> Piece:
-        """As a `Dataset`. Bad input is returned, or torch would put a traceback in its message."""
-        try:
-            return self.prepare(piece[0]), piece[1]
-        except ValueError as error:
-            return error, piece[1]
+        """As a `Dataset`."""
+        return self.prepare(piece[0]), piece[1]
 
     def _pieces(self, batches: Iterable[Sequence[Any]]) -> Iterator[Piece]:
         for batch in batches:
@@ -96,7 +89,15 @@ class Feed:
         )
 
 
-def _opened(encoder: "Encoder", sources: Sequence[ImageSource]) -> tuple[list[Any], list[bool]]:
+def _opened(encoder: "Encoder", sources: Sequence[ImageSource]) -> tuple[list[Any], list[Any]]:
     """One at a time, so that a large image is small before the next is decoded."""
-    rows = [encoder.prepare_images([open_image(source)])[0] for source in sources]
-    return rows, [False] * len(rows)
+    rows, notes = [], list[str | UnreadableImageError]()
+    for source in sources:
+        try:
+            image = open_image(source)
+        except UnreadableImageError as error:
+            notes.append(UnreadableImageError(str(error)))  # whose traceback holds no pixels
+        else:
+            rows.append(encoder.prepare_images([image])[0])
+            notes.append(digest_of(image))
+    return rows, notes

@@ -30,7 +30,7 @@ def fill(
     models.run(rewriting := planned(plan_rewriting))
     models.zoo.keep_only([])
     encoder.run(embedded := planned(plan_tables) + planned(plan_words))
-    encoder.unload()
+    encoder.embedder.loaded.clear()  # which frees its memory for other models
     encoder.run(terms := planned(plan_consensus))
     stages = (plan_prototypes, plan_baselines, plan_rivals) if baselines else ()
     models.run(judged := [plan for stage in stages for plan in planned(stage)])

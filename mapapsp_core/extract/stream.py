@@ -6,7 +6,7 @@ was lost with the store's cache is embedded again when it is needed.
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -14,11 +14,11 @@ import numpy as np
 import pandas as pd
 from filelock import FileLock
 from numpy.typing import NDArray
+from tqdm.auto import tqdm
 
 from mapapsp_core.data.records import EVALUATION_ROLES
 from mapapsp_core.extract.catalogue import Catalogue
 from mapapsp_core.extract.job import FeatureJob
-from mapapsp_core.extract.plans import plan_texts
 from mapapsp_core.files import digest
 from mapapsp_core.method.search import Neighbours, best_of, nearest
 from mapapsp_core.method.vectors import Vectors
@@ -71,13 +71,15 @@ class Stream:
         """Go on from the saved neighbours until the memory ends."""
         if not self._queries[0]:
             return
-        while (done := self._saved()[0]) < self.catalogue.size:
-            step = _BATCHES_IN_A_SEGMENT * self.job.batch_size
-            stop = min((done // step + 1) * step, self.catalogue.size)
-            vectors = self._embedded(np.arange(done, stop), f"{done}-{stop}")
-            with FileLock(self._cache / "merging.lock"):
-                if (saved := self._saved())[0] == done:
-                    self._merge(saved[1], vectors, done)
+        step, done = _BATCHES_IN_A_SEGMENT * self.job.embedder.size, self._saved()[0]
+        with tqdm(desc=self.memory, total=self.catalogue.size, initial=done, leave=False) as bar:
+            while (done := self._saved()[0]) < self.catalogue.size:
+                stop = min((done // step + 1) * step, self.catalogue.size)
+                vectors = self._embedded(np.arange(done, stop), f"{done}-{stop}")
+                with FileLock(self._cache / "merging.lock"):
+                    if (saved := self._saved())[0] == done:
+                        self._merge(saved[1], vectors, done)
+                bar.update(stop - bar.n)
 
     @cached_property
     def _queries(self) -> tuple[list[str], Vectors]:
@@ -137,18 +139,19 @@ class Stream:
 
     def _cached(self, positions: NDArray[np.int64]) -> Iterator[tuple[NDArray[np.intp], Vectors]]:
         """From each of the cache's tables: which of `positions` it has, and their vectors."""
-        for path in self._cache.glob(f"*/*/{self.memory}/captions.parquet"):
+        for path in self._cache.glob("*/captions.parquet"):
             table = read_table(path)
             rows = pd.Index(positions).get_indexer(pd.Index(table.rows["position"]))
             yield rows[rows >= 0], table.vectors["vector"][rows >= 0]
 
     def _embedded(self, positions: NDArray[np.int64], name: str) -> Vectors:
-        """Each segment has a small store of its own, so that nothing grows with the memory."""
-        rows, job = self.catalogue.at(positions), self.job.writing_to(self._cache / name)
-        plan = plan_texts(Entry(self.memory, "captions"), rows[["position"]], rows["text"].tolist())
-        job.run([plan])
-        self.job.computed += job.computed
-        return job.store.read(plan.entry).vectors["vector"]
+        """Each segment has a small cache of its own, so that nothing grows with the memory."""
+        rows, mode = self.catalogue.at(positions), self.job.mode("captions")
+        embedder = replace(self.job.embedder, cache=self._cache / name)
+        vectors = embedder.texts(rows["text"].tolist(), mode).vectors
+        self.job.embedder.computed += embedder.computed
+        write_table(embedder.cache / "captions.parquet", Table(rows[["position"]], vectors, {}))
+        return vectors["vector"]
 
     def _write(self, kind: str, table: Table, size: int) -> None:
         entry = large_entry(self.profile, self.memory, kind, size if kind == "scores" else None)

@@ -66,7 +66,7 @@ class _Clock:
 
         start, result = time.perf_counter(), run()
         if self.device != "cpu":
-            torch.accelerator.synchronize()
+            torch.accelerator.synchronize(self.device)
         self.milliseconds[stage].append(round(1000 * (time.perf_counter() - start), 2))
         return result
 

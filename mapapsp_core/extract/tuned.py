@@ -4,7 +4,6 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from mapapsp_core.devices import saved_at_a_time
 from mapapsp_core.extract.job import FeatureJob, ModelJob
 from mapapsp_core.extract.models import finetune
 from mapapsp_core.extract.models.encoders import Encoder, load_encoder
@@ -37,8 +36,7 @@ def fill_tuned(
     specs = (survey.profile.dataset(name) for name in survey.datasets)
     served = [spec.name for spec in specs if domain in (spec.name, spec.in_domain_memory)]
     zoo = Zoo(device)
-    size = saved_at_a_time(zoo.device)
-    embedding = FeatureJob(store, load, weights=weights, half=True, batch_size=size)
+    embedding = FeatureJob(store, load, device=device, weights=weights, half=True)
     models = ModelJob(store, zoo, batch_size=zoo.batch_size)
     return fill([survey.source(name, store) for name in served], embedding, models, baselines=False)
 

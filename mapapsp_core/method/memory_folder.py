@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 2  # 2 adds `unfinished`, and each entry's `origin`
 MANIFEST = "memory.json"
+WORK = ".work"  # a build's batches of the shard in progress
+BEGUN = f"{WORK}/.mapapsp"  # which says that the build is ours
 COMPRESSED_FROM = 200_000  # entries
 
 IndexKind = Literal["auto", "exact", "compressed"]
@@ -49,7 +51,10 @@ class MemoryFolder:
     @classmethod
     def open(cls, path: Path, *, to_build: bool = False) -> "MemoryFolder":
         """Read the manifest. A file whose content has changed is refused, as is half a memory."""
+        unfinished = ValueError(f"{path} is unfinished: run the same `mapapsp memory build` again")
         if not (path / MANIFEST).is_file():
+            if (path / BEGUN).exists():
+                raise unfinished
             raise FileNotFoundError(f"{path} is not a memory: `mapapsp memory build` makes one")
         try:
             about = json.loads((path / MANIFEST).read_bytes())
@@ -59,7 +64,7 @@ class MemoryFolder:
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise ValueError(f"{path / MANIFEST} is damaged: {error}") from error
         if folder.unfinished and not to_build:
-            raise ValueError(f"{path} is unfinished: run the same `mapapsp memory build` again")
+            raise unfinished
         for name, (size, checksum) in folder.files.items():
             if not (path / name).is_file() or (path / name).stat().st_size != size:
                 raise ValueError(f"{path / name} is missing or cut short: the memory is damaged")

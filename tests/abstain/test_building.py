@@ -220,3 +220,13 @@ def test_an_image_with_many_captions_is_fingerprinted_once(photos, monkeypatch):
     monkeypatch.setattr(images, "pixel_digest", lambda path: opened.append(path) or digest(path))
     rows = [{"image": "photos/a.png", "caption": f"caption {number}"} for number in range(5)]
     assert (build_memory(rows, "new").image_count, len(opened)) == (5, 1)
+
+
+def test_a_first_build_that_is_stopped_before_any_shard_is_unfinished(photos, hashed):
+    hashed.embed_texts = lambda _: 1 / 0
+    with pytest.raises(ZeroDivisionError):
+        build_memory(CAPTIONS, "new")
+    del hashed.embed_texts
+    with pytest.raises(ValueError, match="new is unfinished: run the same"):
+        Scorer("new")
+    assert len(build_memory(CAPTIONS, "new")) == 2

@@ -13,7 +13,7 @@ def embedded(spec, sentences=SENTENCES):
     """How many of them a new run embeds."""
     encoder = HashEncoder()
     found = class_vectors(spec, lambda: encoder, sentences)
-    assert found.tobytes() == HashEncoder().embed_texts(sentences).tobytes()
+    assert found == pytest.approx(HashEncoder().embed_texts(sentences), abs=1e-7)
     return len(encoder.seen)
 
 

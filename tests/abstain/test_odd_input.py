@@ -140,14 +140,14 @@ def test_an_output_is_replaced_until_someone_adds_to_it(photos, mapapsp, ending)
     assert out.read_bytes() == edited
 
 
-def test_a_second_run_a_damaged_cache_and_a_full_disk_get_messages(photos, mapapsp, monkeypatch):
+def test_a_second_run_a_damaged_cache_and_a_full_disk(photos, mapapsp, monkeypatch):
     write(photos / "in.json", [ROW])
     with FileLock(photos / ".o.csv.mapapsp/lock"):
         assert "another run is writing o.csv" in mapapsp(*COMMAND, "o.csv").output
     Scorer("memory").score([ROW], resume=".o.csv.mapapsp")
     for file in photos.glob(".o.csv.mapapsp/*/*.parquet"):
         file.write_bytes(b"damaged")
-    assert ".o.csv.mapapsp are damaged: delete it" in mapapsp(*COMMAND, "o.csv").output
+    assert "Scored 1 of 1" in mapapsp(*COMMAND, "o.csv").output
 
     def sync(_):
         raise OSError(errno.ENOSPC, "No space left on device")

@@ -2,9 +2,11 @@
 
 import os
 import signal
+from functools import partial
 
 import pytest
 
+from mapapsp_core.extract.embedding import Embedder
 from mapapsp_core.store.snapshot import table_files
 from tests.miniature import HashEncoder, make_project, write
 from tests.support import ROOT, need
@@ -42,9 +44,8 @@ def test_a_memory_is_the_same_though_a_worker_is_killed(
 ):
     source = write(tmp_path / "captions.txt", "\n".join(f"caption {n}" for n in range(160)))
     assert mapapsp("memory", "build", source, "--out", tmp_path / "local").exit_code == 0
-    monkeypatch.setattr(
-        "mapapsp_core.extract.models.encoders.load_encoder", lambda *_: Mortal(tmp_path)
-    )
+    mortal = partial(Embedder, load=lambda _: Mortal(tmp_path))
+    monkeypatch.setattr("mapapsp_core.abstain.building.Embedder", mortal)
     assert mapapsp("memory", "build", source, "--out", tmp_path / "ray", *cluster).exit_code == 0
     local, shared = ((tmp_path / name / "memory.json").read_bytes() for name in ("local", "ray"))
     assert local == shared  # it holds the checksum of every file
@@ -52,7 +53,9 @@ def test_a_memory_is_the_same_though_a_worker_is_killed(
     assert not (tmp_path / f"{os.getpid()}.worker").exists()
 
 
-def test_a_store_is_the_same(cluster, mapapsp, hashed, tmp_path):
+def test_a_store_is_the_same(cluster, mapapsp, hashed, monkeypatch, tmp_path):
+    hashing = lambda *given, **how: Embedder(*given, **how | {"load": lambda _: hashed})  # noqa: E731
+    monkeypatch.setattr("mapapsp_core.extract.job.Embedder", hashing)  # workers see no other patch
     options = "--profile", make_project(tmp_path), "--data", tmp_path / "data", "--only", "crepe"
     for name, more in {"local": (), "ray": cluster}.items():
         hashed.seen.clear()

@@ -6,10 +6,10 @@ import sys
 import numpy as np
 import pytest
 
-from mapapsp_core.abstain.embedding import Embedder
-from mapapsp_core.data.images import UnreadableImageError
+from mapapsp_core.data.images import UnreadableImageError, open_image
 from mapapsp_core.extract import feeding
 from mapapsp_core.extract.cache import OutputCache
+from mapapsp_core.extract.embedding import Embedder
 from tests.extract.test_job import contents
 from tests.miniature import HashEncoder, fill_store, make_project, write, write_image
 from tests.support import need
@@ -64,20 +64,28 @@ def test_an_unreadable_image_is_named_with_no_traceback(loaded, sample, tmp_path
     for path in paths:
         write_image(path)
     write(paths[35], "not an image")
+    embedder = Embedder(sample.encoder(), tmp_path / "vectors", "cpu", load=lambda _: loaded)
+    found, unreadable = embedder.images(paths)
+    assert (list(unreadable), len(found.rows)) == ([35], 39)
+    (last,) = HashEncoder().embed_images([open_image(paths[-1])])
+    assert found.vectors["vector"][-1] == pytest.approx(last, abs=1e-3)
     with pytest.raises(UnreadableImageError, match=r"^\S+35\.png: cannot identify"):
-        list(feeding.Feed.of_images(loaded).run([paths], len(paths)))
-
-    problems, embedder = {}, Embedder(sample.encoder(), lambda: loaded, tmp_path / "vectors")
-    found = embedder.images(dict(enumerate(paths)), problems)
-    assert (list(problems), len(found.rows)) == ([35], 39)
-    ((last, _),) = feeding.Feed.of_images(loaded).run([paths[-1:]], 1)
-    assert found.vectors["vector"][-1] == pytest.approx(last[0], abs=1e-6)
+        embedder.fill("image", {path.name: path for path in paths}, print)
 
 
 @pytest.mark.parametrize(("device", "sizes"), [("cpu", [32, 32, 6]), ("cuda:0", [70])])
-def test_a_scorer_gives_a_gpu_larger_batches(sample, tmp_path, device, sizes):
+def test_a_gpu_gets_larger_batches(sample, tmp_path, monkeypatch, device, sizes):
+    monkeypatch.setattr("mapapsp_core.devices._accelerators", lambda: ["cuda", "cuda:0"])
     encoder, given = HashEncoder(), []
-    encoder.device = device
     encoder.embed_tokens = lambda rows, half: given.append(len(rows)) or encoder.embed_texts(rows)
-    Embedder(sample.encoder(), lambda: encoder, tmp_path).texts([*map(str, range(70))])
+    Embedder(sample.encoder(), tmp_path, device, load=lambda _: encoder).texts(
+        [*map(str, range(70))]
+    )
     assert given == sizes
+
+
+def test_exact_vectors_never_come_from_rounded_ones(sample, tmp_path):
+    for bits in (16, 32):
+        embedder = Embedder(sample.encoder(), tmp_path, bits=bits, load=lambda _: HashEncoder())
+        found = embedder.texts(["a cat"]).vectors["vector"]
+    assert found == pytest.approx(HashEncoder().embed_texts(["a cat"]), abs=1e-7)

@@ -186,3 +186,28 @@ def test_int8_suits_so400ms_4304_channels():
         ours = int8.RotatedInt8Linear(layer.weight, layer.bias, gelu=False)
         cosines = torch.cosine_similarity(ours(tokens), layer(tokens), -1)
     assert cosines.min() > 0.999
+
+
+def test_a_naflex_checkpoint_is_refused(tmp_path):
+    models, hf = need("tests.paper.tiny_models"), need("transformers")
+    towers = {"text_config": models.TOWER | models.WORDS, "vision_config": models.TOWER}
+    hf.Siglip2Model(hf.Siglip2Config(**towers)).save_pretrained(tmp_path)
+    hf.Siglip2Processor(hf.Siglip2ImageProcessor(), models.tokenizer()).save_pretrained(tmp_path)
+    spec = EncoderSpec(name="e", title="", library="transformers", model=str(tmp_path))
+    with pytest.raises(ValueError, match="a fixed resolution, and not NaFlex"):
+        encoders.load_encoder(spec, "cpu")
+
+
+def test_convolutions_are_not_rounded_to_tf32(tiny):
+    encoder, allowed = encoders.load_encoder(tiny, "cpu", trainable=True), []
+    convolution = encoder.model.vision_model.embeddings.patch_embedding
+    convolution.register_forward_hook(lambda *_: allowed.append(torch.backends.cudnn.allow_tf32))
+    encoder.embed_images([striped("red")])
+    assert (allowed, torch.backends.cudnn.allow_tf32) == ([False], True)
+
+
+@pytest.mark.parametrize("model", ["someone/their-clip", "hf-hub:someone/their-clip"])
+def test_a_model_that_cannot_be_downloaded_is_named(sample, monkeypatch, model):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    with pytest.raises(OSError, match=f"^{model} could not be loaded"):
+        encoders.load_encoder(sample.encoder(model), "cpu")

@@ -83,7 +83,9 @@ class Encoder(ABC):
         """The same for texts."""
 
     def _in_batches(self, features: Callable[[torch.Tensor], torch.Tensor], rows: Any) -> Vectors:
-        batches = self.batcher.map(lambda batch: features(self.on_device(batch)).float(), rows)
+        cudnn = torch.backends.cudnn  # which would round a float32 convolution to TF32
+        with cudnn.flags(cudnn.enabled, allow_tf32=False):
+            batches = self.batcher.map(lambda batch: features(self.on_device(batch)).float(), rows)
         vectors: Vectors = torch.nn.functional.normalize(torch.cat(batches), dim=1).cpu().numpy()
         if not np.isfinite(vectors).all():
             raise ValueError(f"{self.spec.model} gave NaN or infinite values on {self.device}")
@@ -147,11 +149,17 @@ class TransformersEncoder(LibraryEncoder):
         # SigLIP's published config holds unused token ids that transformers warns about.
         logging.getLogger("transformers.configuration_utils").setLevel(logging.ERROR)
         source = {"revision": spec.revision, "trust_remote_code": False}
+        processor = AutoProcessor.from_pretrained(spec.model, **source)
+        self.transform: Any = getattr(processor, "image_processor", None)
+        if self.transform is None or self.transform.model_input_names != ["pixel_values"]:
+            raise ValueError(
+                f"{spec.model} is no CLIP or SigLIP checkpoint that reads images of one size: "
+                "for SigLIP 2, take one with a fixed resolution, and not NaFlex"
+            )
         model = AutoModel.from_pretrained(
             spec.model, use_safetensors=True, dtype=torch.float32, **source
         )
         self.model = model.eval().to(self.device)
-        self.transform = AutoProcessor.from_pretrained(spec.model, **source).image_processor
         length = model.config.text_config.max_position_embeddings
         self.tokenizer = Tokenizer(spec, length, model.config.model_type.startswith("siglip"))
 
@@ -212,7 +220,10 @@ def load_encoder(
         return SiglipEncoder(spec, device, checkpoint, int8)
     if int8:
         raise ValueError("int8 needs a SigLIP checkpoint in transformers' format")
-    return (TransformersEncoder if in_transformers else OpenClipEncoder)(spec, device)
+    try:
+        return (TransformersEncoder if in_transformers else OpenClipEncoder)(spec, device)
+    except (OSError, RuntimeError) as error:  # open_clip's, for a failed download
+        raise OSError(f"{spec.model} could not be loaded: {error}") from error
 
 
 def _half_type(device: torch.device) -> torch.dtype:

@@ -67,7 +67,10 @@ class Zoo:
             "detector": vision.Detector,
             "rater": vision.Rater,
         }
-        return classes[spec.kind](spec, self.device)
+        try:
+            return classes[spec.kind](spec, self.device)
+        except OSError as error:
+            raise OSError(f"{spec.model} could not be loaded: {error}") from error
 
 
 def _on_image(method: Any, path: Path) -> Any:
