@@ -77,7 +77,7 @@ def test_a_feature_table_opens(version, cosine):
     assert np.vecdot(read_table(path).vectors["vector"], written).min() > cosine
 
 
-@pytest.mark.parametrize("version", [2, 3])
+@pytest.mark.parametrize("version", [2, 3, 4])
 def test_a_result_file_opens_whole_and_can_be_shown(version):
     table, _ = load_results(FORMATS / f"results_v{version}", "table_b7")
     written = pd.read_csv(FORMATS / f"results_v{version}/table_b7.csv")

@@ -7,7 +7,13 @@ import yaml
 from mapapsp_core.files import bundled
 from mapapsp_core.report import tables
 from mapapsp_core.report.html import Cell, Cells, HtmlTable
-from mapapsp_core.report.labels import encoder_title, memory_label, method_label, paper_column_label
+from mapapsp_core.report.labels import (
+    Markdown,
+    encoder_title,
+    memory_label,
+    method_label,
+    paper_column_label,
+)
 from mapapsp_core.report.pooling import measured
 from mapapsp_core.study.paper import printed
 from mapapsp_core.study.results import load_results
@@ -25,8 +31,8 @@ def paper_contents() -> list[dict[str, str]]:
     return list(yaml.safe_load((bundled("data_manifests") / "paper/contents.yaml").read_bytes()))
 
 
-def contents_table(results: Path) -> str:
-    """A Markdown table with a row for each table and figure."""
+def contents_table(results: Path) -> Markdown:
+    """A table with a row for each table and figure."""
     rows = []
     for entry in paper_contents():
         link, status = entry["page"], entry.get("note", "Not run.")

@@ -1,60 +1,27 @@
-"""Table 5: what the X-ray predictor gets right, and what each loss makes of a template."""
-
-from collections.abc import Iterator
+"""Table 5: what the X-ray predictor gets right, beside luck."""
 
 import pandas as pd
 
-from mapapsp_core.report.labels import escape_markdown
-from mapapsp_core.report.pooling import measured
-from mapapsp_core.report.tables import markdown
 from mapapsp_core.study.benchmarks import load_benchmark
-from mapapsp_core.study.comparison import ORACLE, Comparison
-from mapapsp_core.study.results import Row, select, to_frame
+from mapapsp_core.study.comparison import Comparison
+from mapapsp_core.study.results import to_frame
 from mapapsp_core.study.workspace import Workspace
 
 
 def accuracies(result: Comparison, work: Workspace) -> pd.DataFrame:
-    """Each classifier's accuracy, beside two kinds of luck."""
-    rows = (case.rows[ORACLE] for case in result.cases if case.draws)
-    own = (row for row in rows if (row["loss"], row["sp_vlm"]) == ("zero_one", work.encoder.name))
-    return to_frame(share for row in own for share in _shares(work, row))
-
-
-def accuracy(table: pd.DataFrame) -> str:
-    """A Markdown list: each data set's accuracy against guessing."""
-    lines = []
-    for case, rows in select(table, kind="predictor").groupby("case", sort=False):
-        share = rows.set_index("metric")["value"]
-        lines.append(
-            f"- **{escape_markdown(str(case))}** ({rows['n'].max():,} images): "
-            f"{share['accuracy']:.0%} right. A random guess gets {share['chance']:.0%}, and always "
-            f"naming the commonest class gets {share['commonest_class']:.0%}. The predictor gives "
-            f"its favourite answer to {share['commonest_answer']:.0%} of the images."
-        )
-    return "\n".join(lines) or "No medical classifier was run in this build."
-
-
-def error_rates(table: pd.DataFrame) -> str:
-    """A Markdown table of the share of answers that each loss counts as errors."""
-    rates = measured(table).groupby(["dataset", "loss"])["error_rate"].first()
-    cases = select(table, kind="predictor").drop_duplicates("case")
-    rows = [
-        [
-            escape_markdown(case),
-            *(f"{rates[dataset, loss]:.0%}" for loss in ("zero_one", "cider", "meteor")),
+    """Each classifier's accuracy, two kinds of luck, and how often it gives one answer."""
+    found = []
+    cases = result.where(kind="oracle", loss="zero_one", sp_vlm=work.encoder.name).measured()
+    for row in cases.frame.drop(columns=["ci_low", "ci_high", "risk_at_80"]).to_dict("records"):
+        one = load_benchmark(work, work.profile.dataset(row["dataset"]))
+        classes, answers = (one.rows[c].value_counts(normalize=True) for c in ("label", "chosen"))
+        found += [
+            row | {"kind": "predictor", "method": name, "metric": metric, "value": value}
+            for metric, name, value in [
+                ("accuracy", "The predictor is right", 1 - one.losses().mean()),
+                ("chance", "A random guess is right", 1 / len(one.items.candidates)),
+                ("commonest_class", "The commonest class is right", classes.max()),
+                ("commonest_answer", "The predictor gives its favourite answer", answers.max()),
+            ]
         ]
-        for case, dataset in zip(cases["case"], cases["dataset"], strict=True)
-    ]
-    return markdown(rows, ["Errors by", "0-1 loss", "CIDEr", "METEOR"])
-
-
-def _shares(work: Workspace, row: Row) -> Iterator[Row]:
-    benchmark = load_benchmark(work, work.profile.dataset(row["dataset"]))
-    values = {
-        "accuracy": 1 - benchmark.losses().mean(),
-        "chance": 1 / len(benchmark.items.candidates),
-        "commonest_class": benchmark.rows["label"].value_counts(normalize=True).max(),
-        "commonest_answer": benchmark.rows["chosen"].value_counts(normalize=True).max(),
-    }
-    for metric, value in values.items():
-        yield {**row, "method": "Predictor", "kind": "predictor", "metric": metric, "value": value}
+    return to_frame(found)

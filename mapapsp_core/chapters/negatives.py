@@ -7,12 +7,11 @@ import pandas as pd
 
 from mapapsp_core.chapters import latency
 from mapapsp_core.report.html import Cells, HtmlTable
-from mapapsp_core.report.labels import escape_markdown, listing, negatives_label
-from mapapsp_core.report.pooling import measured
+from mapapsp_core.report.labels import negatives_label
 from mapapsp_core.store.folder import NotComputedError, rewritten_entry, written_entry
 from mapapsp_core.store.manifests import NEGATIVE_RULES, choose
 from mapapsp_core.study.comparison import Comparison
-from mapapsp_core.study.results import select, to_frame
+from mapapsp_core.study.results import select
 from mapapsp_core.study.workspace import Workspace
 
 
@@ -32,9 +31,9 @@ def kinds(work: Workspace) -> dict[str, str]:
     return {negatives_label(work.profile, kind): kind for kind in chosen}
 
 
-def rule_against_models(result: Comparison, work: Workspace) -> pd.DataFrame:
+def rule_against_models(result: Comparison, work: Workspace) -> list[Comparison]:
     """The gains of the paper's rule over each language model."""
-    views = (
+    return [
         result.against(
             negatives=kind,
             only=lambda row: row.get("negatives") == "all_nouns",
@@ -42,29 +41,12 @@ def rule_against_models(result: Comparison, work: Workspace) -> pd.DataFrame:
         )
         for kind in kinds(work).values()
         if kind not in NEGATIVE_RULES
-    )
-    return pd.concat([to_frame([]), *(view.frame for view in views)], ignore_index=True)
+    ]
 
 
 def timings(work: Workspace) -> pd.DataFrame:
     """The time that each kind takes to write."""
     return select(latency.add_up(latency.with_negatives(work), work), stage="negatives")
-
-
-def times(table: pd.DataFrame, work: Workspace) -> str:
-    """Our time for one caption's negatives, and the paper's."""
-    rows = select(table, metric="milliseconds")
-    ours = [
-        f"{value:,.0f} ms for *{escape_markdown(title)}*"
-        for title, kind in kinds(work).items()
-        for value in select(measured(rows), negatives=Path(kind).stem)["value"]
-    ]
-    paper = rows["paper_value"]
-    printed = f"The paper's times, on a GPU, run from {paper.min():.0f} to {paper.max():.0f} ms."
-    if not ours:
-        return f"This store has no timings: run `mapapsp latency`. {printed}"
-    where = escape_markdown(measured(rows)["note"].iloc[0].split(",")[0])
-    return f"Writing one caption's negatives takes {listing(ours)} ({where}). {printed}"
 
 
 def example_table(work: Workspace) -> HtmlTable:

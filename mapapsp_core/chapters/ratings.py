@@ -2,16 +2,15 @@
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 from scipy.stats import kendalltau
 
 from mapapsp_core.data.loading import load_dataset
 from mapapsp_core.method.scores import Floats
-from mapapsp_core.report import figures, style
 from mapapsp_core.selective.bootstrap import Estimate, resample_counts
 from mapapsp_core.study.benchmarks import load_benchmark
 from mapapsp_core.study.comparison import Comparison
-from mapapsp_core.study.results import estimated, select, to_frame
+from mapapsp_core.study.results import estimated, to_frame
+from mapapsp_core.study.settings import Settings
 from mapapsp_core.study.workspace import Workspace
 
 CLIPSCORE_TAU_C = 51.2  # Hessel et al., 2021, Table 1
@@ -24,9 +23,9 @@ def tau_c(scores: Floats, marks: Floats) -> float:
     return float(100 * kendalltau(repeated, marks.ravel(), variant="c").statistic)
 
 
-def taus(result: Comparison, work: Workspace) -> pd.DataFrame:
+def taus(result: Comparison, settings: Settings) -> pd.DataFrame:
     """Each score's tau-c with the mean rating and, given the data, with each rating."""
-    (case,), settings = result.cases, work.settings
+    (case,), work = result.cases, Workspace(settings)
     pairs = load_benchmark(work, work.profile.dataset("flickr8k"), "rated").rows
     marks = {"tau_c": pairs[["rating"]].to_numpy()}
     if settings.data:
@@ -44,16 +43,3 @@ def taus(result: Comparison, work: Workspace) -> pd.DataFrame:
         for name, scores in case.values.items()
         for metric, own in marks.items()
     )
-
-
-def taus_figure(table: pd.DataFrame, metric: str = "tau_c") -> Figure | None:
-    """Each score's tau-c, with its interval and its value."""
-    if (rows := select(table, metric=metric)).empty:
-        return None
-    figure, (axes,) = style.panels(1, 0.28 * len(rows), columns=1, extra=1.1)
-    axes.axvline(CLIPSCORE_TAU_C, color=style.GREY, linestyle=":", label="CLIPScore, as published")
-    figures.points(axes, rows, "method", legend=False)
-    style.name_rows(axes, [f"{row.method}: {row.value:.1f}" for row in rows.itertuples()])
-    axes.set_xlabel(f"Tau-c with {'the mean' if metric == 'tau_c' else 'each'} rating")
-    style.add_legend(figure, [axes])
-    return figure

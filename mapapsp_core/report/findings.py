@@ -130,8 +130,8 @@ def per_task(table: pd.DataFrame, metric: str = "gain", **wanted: object) -> lis
     return [gain(table, metric, task=task, **wanted) for task in TASKS]
 
 
-def changes_of_side(*frames: pd.DataFrame) -> tuple[int, int]:
+def changes_of_side(frame: pd.DataFrame) -> tuple[int, int]:
     """Of MA-PAPSP's cases, one for each data set, loss and memory, how many have both signs."""
-    rows = pd.concat(map(gains, frames)).query("kind == 'ma_papsp'")
-    shares = (rows["value"] > 0).groupby([rows[c] for c in ("dataset", "loss", "method")]).mean()
-    return int(shares.between(0, 1, inclusive="neither").sum()), len(shares)
+    rows = select(gains(frame), kind="ma_papsp")
+    sides = (rows["value"] > 0).groupby([rows["case"], rows["method"]]).nunique()
+    return int((sides > 1).sum()), len(sides)

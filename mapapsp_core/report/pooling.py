@@ -20,8 +20,10 @@ def measured(table: pd.DataFrame) -> pd.DataFrame:
 
 def select(table: pd.DataFrame, **wanted: object) -> pd.DataFrame:
     """The rows that have these values. A list allows any of its own."""
-    allowed = {name: own if isinstance(own, list) else [own] for name, own in wanted.items()}
-    return table[table.reindex(columns=list(wanted)).isin(allowed).all(axis=1)]
+    for name, own in wanted.items():
+        allowed = own if isinstance(own, list) else [own]
+        table = table[table.reindex(columns=[name])[name].isin(allowed)]
+    return table
 
 
 def gains(table: pd.DataFrame) -> pd.DataFrame:

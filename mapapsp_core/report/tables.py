@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from string import Formatter
 from typing import Any
 
 import numpy as np
@@ -107,28 +108,20 @@ def pooled_cell(row: Any) -> str:
 
 
 def pivot(frame: pd.DataFrame, corner: str, row: str, cells: Mapping[str, str]) -> Markdown:
-    """A table of templates, each of which is filled from every measured row of the frame.
+    """A table of templates, each of which is filled from every measured row that has its fields.
 
     `row` is a row's heading, and `cells` gives the cell below each column's heading.
     """
-    found = [
-        [template.format_map(record) for template in (row, column, cell)]
-        for record in measured(frame).to_dict("records")
-        for column, cell in cells.items()
-    ]
+    found = []
+    for column, cell in cells.items():
+        fields = [name for _, name, _, _ in Formatter().parse(cell) if name]
+        for record in measured(frame).dropna(subset=fields).to_dict("records"):
+            found.append([template.format_map(record) for template in (row, column, cell)])
     if not found:
         return NOTHING
     rows, columns, texts = zip(*found, strict=True)
     texts = tuple(escape_markdown(minus(text)) for text in texts)
     return _grid(corner, [*map(escape_markdown, rows)], columns, texts)
-
-
-def ranges(frame: pd.DataFrame) -> str:
-    """Markdown: each area's lowest and highest value in any random draw."""
-    rows = frame[frame["metric"].str.endswith("_range") & (frame["kind"] != "oracle")]
-    texts = pd.Series([*map(_interval, rows.itertuples())], [rows["case"], rows["method"]], object)
-    wide = texts.unstack(sort=False).fillna("").reset_index().map(escape_markdown)
-    return markdown(wide.to_numpy().tolist(), ["Data set", *map(escape_markdown, wide.columns[1:])])
 
 
 def memory_sizes(frame: pd.DataFrame) -> str:

@@ -134,7 +134,7 @@ def _gap(work: Workspace, table: str, cell: Row, encoders: set[str | None]) -> d
         why = "this build's parameters leave it out: `mapapsp book` uses the paper's"
     dataset = str(ours.get(cell["dataset"], cell["dataset"]))
     return {
-        **cell,
+        **{name: value for name, value in cell.items() if name != "setting"},
         **settings,
         "table": table,
         "dataset": dataset,

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
 import pandas as pd
 
@@ -16,7 +16,7 @@ from mapapsp_core.report.pooling import select as select
 from mapapsp_core.selective.bootstrap import Estimate
 from mapapsp_core.study.settings import Settings
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 Row = Mapping[str, Any]
 
 _RISKS = ("risk_at_80", "rival_risk_at_80")
@@ -24,7 +24,7 @@ _NUMBERS = ("value", "ci_low", "ci_high", "error_rate", "paper_value", *_RISKS)
 # In a frame, `method` is a score's name and `kind` says which score it is. Any other column is a
 # setting.
 _COLUMNS = (
-    *("table", "dataset", "loss", "method", "sp_vlm", "p_vlm", "memory", "setting", "metric"),
+    *("table", "dataset", "loss", "method", "sp_vlm", "p_vlm", "memory", "metric"),
     *("value", "ci_low", "ci_high", "n", "error_rate", "paper_value", "status", "note"),
     *("kind", "task", "case", "against", "title", "detail", "reach", "paper_encoder", *_RISKS),
 )
@@ -129,8 +129,6 @@ def parse_setting(text: str) -> dict[str, Any]:
 def _completed(row: Row) -> dict[str, Any]:
     notes = row.get("note", ())
     note = notes if isinstance(notes, str) else "; ".join(notes)
-    settings = {k: v for k, v in row.items() if k not in _COLUMNS and not pd.isna(v)}
-    words = {k: f"{v:.10g}" if isinstance(v, float) else str(v) for k, v in settings.items()}
     status = "stand_in" if note else "measured"
     usual = {
         "memory": "none",
@@ -138,8 +136,7 @@ def _completed(row: Row) -> dict[str, Any]:
         "title": row.get("case", ""),
         "status": status if "value" in row else "not_run",
     }
-    setting = " ".join(f"{name}={quote(word, safe='+')}" for name, word in words.items())
-    return {**usual, **row, "note": note, "setting": setting}
+    return {**usual, **row, "note": note}
 
 
 def _from_version_1(table: pd.DataFrame) -> pd.DataFrame:

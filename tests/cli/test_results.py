@@ -164,6 +164,6 @@ def test_a_page_with_one_encoder_says_how_to_run_the_other(sample, tmp_path, not
     gaps = select(load_results(RESULTS, result)[0], dataset="ucf101", status="not_run")
     (encoder,) = set(gaps["note"].str.extract(r"`-p encoder (\w+)`")[0])
     profile = few_data_sets(sample, tmp_path, "pets")
-    names = run_cells(notebook, profile=profile, encoder=encoder, results=tmp_path, resamples=100)
-    ours = select(names["table"], dataset="ucf101", sp_vlm=encoder, kind="papsp")
+    run_cells(notebook, profile=profile, encoder=encoder, results=tmp_path, resamples=100)
+    ours = select(load_results(tmp_path, result)[0], dataset="ucf101", sp_vlm=encoder, kind="papsp")
     assert ours.dropna(subset="paper_value")["value"].notna().tolist()[:1] == [True]

@@ -76,9 +76,12 @@ def test_encoders_are_pooled_over_the_data_sets_that_both_have():
     found = [row for case, own in cells for row in rows(case, "Mine", 0.2, 10, 30, sp_vlm=own)]
     found += rows("b", "Mine", 0.2, 10, 30, sp_vlm="large", status="not_run")
     found += rows("a", "Other", 0.2, 10, 30, sp_vlm="small")
-    shared = encoders.shared_cells(to_frame(found))[["dataset", "method", "sp_vlm"]]
-    assert set(shared.itertuples(index=False)) == {("a", "Mine", "small"), ("a", "Mine", "large")}
-    assert encoders.shared_summary(to_frame(found)).startswith("The shared data sets are a.\n")
+    said = encoders.shared_summary(Results(to_frame(found)))
+    assert said.startswith("The shared data sets are a.\n")
+    assert re.findall(r"(\w+, with \w+)", said) == [
+        "Mine, with small",
+        "Mine, with large",
+    ]
 
 
 def test_a_gap_is_listed_only_where_it_is():
@@ -205,7 +208,7 @@ def test_a_control_is_marked_in_every_table_and_figure(frame):
 
 
 def test_a_pivot_fills_its_templates_and_refuses_two_values_for_one_cell(frame):
-    areas = Results(frame).where(metric="aurc", case=["a", "c"])
+    areas = Results(frame).where("metric == 'aurc'").where(case=["a", "c"])
     lines = areas.pivot("Area", "{case}", {"{method}": "{value:.0%}"}).replace(" ", "").splitlines()
     assert [lines[0], *lines[2:]] == [r"|Area|Base|\<Mine\>|", "|a|40%|20%|", "|c|40%|50%|"]
     with pytest.raises(ValueError, match="a has two values under Area"):

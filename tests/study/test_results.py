@@ -10,7 +10,7 @@ def test_results_round_trip_and_text_stays_text_in_a_spreadsheet(tmp_path):
     row = {"table": "t", "dataset": "=1+1", "loss": "NA", "method": "@me", "kind": "'-x"}
     table = to_frame([row | {"sp_vlm": "007", "metric": "aurc", "value": -0.5, "n": 3, "K": 4}])
     save_results(table, "t", Settings(K=4, results=tmp_path))
-    assert "t,'=1+1,NA,''-x,007,,none,K=4,aurc,-0.5," in (tmp_path / "t.csv").read_text()
+    assert "t,'=1+1,NA,''-x,007,,none,aurc,-0.5," in (tmp_path / "t.csv").read_text()
     loaded, used = load_results(tmp_path, "t")
     pd.testing.assert_frame_equal(loaded, table)
     assert used.K == 4
