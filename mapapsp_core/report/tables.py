@@ -284,11 +284,13 @@ def _latex_text(text: str) -> str:
 
 
 def _area(cell: Any) -> str:
-    return "not run" if cell.status == "not_run" else f"{cell.value:.3f}"
+    if cell.status == "not_run":
+        return "not run"
+    return "no errors" if cell.error_rate == 0 else f"{cell.value:.3f}"
 
 
 def _interval(cell: Any) -> str:
-    return "" if cell.status == "not_run" else f"{cell.ci_low:.3f} to {cell.ci_high:.3f}"
+    return f"{cell.ci_low:.3f} to {cell.ci_high:.3f}" if cell.ci_high > 0 else ""
 
 
 def _gains(cell: Any) -> list[str]:

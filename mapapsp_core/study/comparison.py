@@ -197,8 +197,9 @@ class Comparison(Results):
             yield mean | extremes | {"metric": f"{self.metric}_range"}
 
     def _gains(self, case: Case, name: str) -> Iterator[tuple[Row, Estimate]]:
+        """Where no answer is wrong every area is zero, and there is no gain to measure."""
         for rival in self.rivals(case, name) if name in case.draws and name != ORACLE else []:
-            if rival != name and rival in case.draws:
+            if rival != name and rival in case.draws and case.area(rival).value > 0:
                 gain = percent_gain(case.area(name), case.area(rival))
                 row = {**case.rows[name], "against": rival, "risk_at_80": case.risk_at_80(name)}
                 yield row | {"rival_risk_at_80": case.risk_at_80(rival)}, gain

@@ -213,3 +213,10 @@ def test_a_pivot_fills_its_templates_and_refuses_two_values_for_one_cell(frame):
     assert [lines[0], *lines[2:]] == [r"|Area|Base|\<Mine\>|", "|a|40%|20%|", "|c|40%|50%|"]
     with pytest.raises(ValueError, match="a has two values under Area"):
         areas.pivot("", "{case}", {"Area": "{value}"})
+
+
+def test_answers_without_an_error_have_no_area_to_show_and_no_gain():
+    result = compare_columns({"Base": [1, 2, 3], "Mine": [3, 2, 1]}, [0, 0, 0], resamples=100)
+    assert set(result.frame["metric"]) == {"aurc"}
+    for shown in (repr(result), result._repr_html_(), result.to_latex()):
+        assert shown.count("no errors") == 2
