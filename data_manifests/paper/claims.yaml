@@ -117,11 +117,12 @@
   each: sp_vlm
   least: 2
   differs: The paper has six encoders. A verdict needs at least two, each with its memory. In the sample, SO400M's memories are stand-ins.
-- text: MA-PAPSP beats selectors that use large models or training.
+- text: MA-PAPSP beats selectors that question other models.
   source: Tables B.1 to B.3
   page: baselines
   result: baselines
   metric: gain_over_baseline
+  where: against != "Trained selector (LYP)"
   each: against
   differs: Small models stand in for the baselines' own, which favours the claim.
 - text: Where it writes no negatives, MA-PAPSP takes little more time than PAPSP.
@@ -133,3 +134,10 @@
   margin: 25
   kinds: [generic]
   differs: 'Here −10% is a tenth more time, and "little" means at most 25%. We timed the small memory, which favours the claim. Captioning needs negatives, and costs more.'
+- text: MA-PAPSP beats a selector that is trained on the predictor's errors (LYP).
+  source: Table B.1
+  page: baselines
+  result: baselines
+  metric: gain_over_baseline
+  where: against == "Trained selector (LYP)"
+  differs: Ours is a logistic regression on frozen features, and has none of LYP's peers. It learns from labelled errors, which MA-PAPSP never sees.

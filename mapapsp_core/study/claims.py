@@ -47,6 +47,7 @@ class Claim(BaseModel):
     result: str
     metric: str = "gain"
     method: str = "ma_papsp"
+    where: str = ""  # a pandas query that its gains must meet
     memory: str | None = None  # in place of the one that each kind implies
     tasks: tuple[str, ...] = tuple(TASKS)
     each: str = ""  # a column: the claim must hold at each of its values
@@ -101,6 +102,7 @@ def rule(low: float, high: float, detectable: float, paper: float = nan, margin:
 def evidence(claim: Claim, table: pd.DataFrame, kind: Kind) -> pd.DataFrame:
     """The gains that bear on a claim. A classifier is judged by its 0-1 loss alone."""
     rows = gains(table[table["sp_vlm"].isin(_encoders(claim, table))])
+    rows = rows.query(claim.where) if claim.where else rows
     wanted = (rows["metric"] == claim.metric) & (rows["kind"] == claim.method)
     wanted &= rows["memory"] == (claim.memory or _MEMORIES[kind])
     return rows[wanted & ((rows["task"] != "classification") | (rows["loss"] == "zero_one"))]

@@ -11,7 +11,7 @@ from scipy.stats import norm
 from mapapsp_core.chapters.claims import judge_all, simulated_verdicts
 from mapapsp_core.report.pooling import gains, pooled
 from mapapsp_core.study import claims
-from mapapsp_core.study.results import to_frame
+from mapapsp_core.study.results import load_results, to_frame
 from tests.support import RESULTS, ROOT
 
 
@@ -144,3 +144,14 @@ def test_every_claim_finds_its_evidence():
         own = {v.verdict for v in found if v.number == claim.number}
         assert "not run" not in own, claim.text
         assert claim.result in (ROOT / f"notebooks/{claim.page}.ipynb").read_text(encoding="utf-8")
+
+
+def test_the_trained_selector_decides_its_own_claim_and_no_other():
+    table, _ = load_results(RESULTS, "baselines")
+    untrained, trained = (
+        set(claims.evidence(claim, table, "generic")["against"])
+        for claim in claims.claims()
+        if claim.result == "baselines"
+    )
+    assert trained == {"Trained selector (LYP)"}
+    assert len(untrained - trained) == len(untrained) > 3
