@@ -29,6 +29,7 @@ _WIDEST = 4  # columns beside the first two, so that a table fits a page
 _MARKS = {"better": " ▲", "worse": " ▼", "unclear": ""}
 _LATEX_ESCAPES = LATEX_ESCAPE_RULES | {"\N{MINUS SIGN}": "$-$", "β": r"$\beta$"}
 _LATEX_ESCAPES |= {"▲": r"$\bigtriangleup$", "▼": r"$\bigtriangledown$"}
+_PLAIN = str.maketrans({"\N{MINUS SIGN}": "-", "β": "beta", "▲": "better", "▼": "worse"})
 _NOT_RUN = Cell("not run", style="not_run")
 
 
@@ -57,10 +58,11 @@ def results(frame: pd.DataFrame) -> Tables:
 
 
 def plain(frame: pd.DataFrame) -> str:
-    """The table as text, with a line for each data set and score."""
+    """The table as text that any terminal can print, with a line for each data set and score."""
     cells = _cells(frame)
     rows = [[*c.Index, _area(c), "\n".join(_gains(c)) or _interval(c)] for c in cells.itertuples()]
     header = ["Data set", "Score", area_name(frame), f"Gain over {rivals(frame)} (95% interval)"]
+    rows = [[text.translate(_PLAIN) for text in row] for row in rows]
     return "\n".join([tabulate(rows, header, disable_numparse=True), *_reasons(cells)])
 
 

@@ -175,9 +175,11 @@ def test_a_score_that_beats_one_rival_and_loses_to_another_shows_both_gains():
     result = compare_columns(columns, losses, resamples=100).against(["Weak", "Strong"])
     weak, mine, strong = (aurc(column, losses) for column in columns.values())
     won, lost = round(100 * (1 - mine / weak)), round(100 * (mine / strong - 1))
-    for shown in (repr(result), result._repr_html_()):
-        assert re.search(rf"\+{won}% \([^)]*\) ▲ over Weak", shown)
-        assert re.search(rf"{minus(str(-lost))}% \([^)]*\) ▼ over Strong", shown)
+    html, text = result._repr_html_(), repr(result)
+    assert re.search(rf"\+{won}% \([^)]*\) ▲ over Weak", html)
+    assert re.search(rf"{minus(str(-lost))}% \([^)]*\) ▼ over Strong", html)
+    assert re.search(rf"\+{won}% \S+ to \S+ better over Weak\s+-{lost}% .* worse over Strong", text)
+    assert text.isascii()
     cell = result.to_latex().splitlines()[5].split(" & ")[3]
     assert re.search(rf"\+{won}\\% .*up\$ over Weak; \$-\${lost}\\% .*down\$ over Strong", cell)
 
