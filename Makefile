@@ -9,9 +9,14 @@ PYTHON ?= python3
 CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
 FULL := PATH="$(CURDIR)/.conda/bin:$$PATH"
 WORKERS ?= --numprocesses 2 --dist loadfile --no-loadscope-reorder
-INSTALL := .venv/bin/python -m pip install --quiet --constraint locks/pip.txt --editable
+LOCKED := --constraint locks/pip.txt --only-binary faiss-cpu
+INSTALL := .venv/bin/python -m pip install --quiet $(LOCKED) --editable
 GPU := build/gpu-venv
 TORCH ?= torch torchvision
+TORCH_BOUND = $(shell grep -o '"torch[<>][^"]*"' pyproject.toml)
+GPU_READY := $(GPU)/.ready-$(firstword $(shell echo '$(subst ',,$(TORCH))' | cksum))
+NEW_ENOUGH := import sys; sys.exit(sys.version_info < (3, 11))
+NEED_PYTHON = @$(PYTHON) -c '$(NEW_ENOUGH)' || { echo "This needs Python 3.11 or later: name one, as in PYTHON=python3.12."; exit 1; }
 # A conda lock serves one platform. Any other solves environment.yml.
 CONDA_LOCK := locks/conda-$(shell uname -s)-$(shell uname -m).yml
 ENVIRONMENT := $(or $(wildcard $(CONDA_LOCK)),environment.yml)
@@ -43,15 +48,17 @@ lint: .conda/.ready
 
 gpu:
 	@nvidia-smi -L 2>/dev/null | grep GPU || { echo "This needs an NVIDIA GPU, and nvidia-smi finds none."; exit 1; }
-	$(MAKE) $(GPU)/.ready
+	$(MAKE) $(GPU_READY)
 	$(GPU)/bin/python -m benchmarks.gpu $(ARGS)
 
 lock:
 	$(NEED_CONDA)
 	locks/update "$(CONDA)" $(CONDA_LOCK)
 
+# An environment is made anew only if it is broken or too old: it may hold the user's packages.
 .venv/.book: pyproject.toml locks/pip.txt
-	$(PYTHON) -m venv .venv
+	$(NEED_PYTHON)
+	.venv/bin/python -c 'import pip; $(NEW_ENOUGH)' 2>/dev/null || $(PYTHON) -m venv --clear .venv
 	$(INSTALL) ".[book]"
 	touch $@
 
@@ -59,11 +66,12 @@ lock:
 	$(INSTALL) ".[book,$*]"
 	touch $@
 
-# On Linux, PyPI's torch is the CUDA build.
-$(GPU)/.ready: pyproject.toml locks/pip.txt
-	$(PYTHON) -m venv $(GPU)
-	$(GPU)/bin/python -m pip install --quiet $(TORCH)
-	$(GPU)/bin/python -m pip install --quiet --constraint locks/pip.txt --editable ".[book,models,test]"
+# On Linux, PyPI's torch is the CUDA build. Each TORCH starts afresh, or pip would keep the last.
+$(GPU_READY): pyproject.toml locks/pip.txt
+	$(NEED_PYTHON)
+	$(PYTHON) -m venv --clear $(GPU)
+	$(GPU)/bin/python -m pip install --quiet $(TORCH_BOUND) $(TORCH)
+	$(GPU)/bin/python -m pip install --quiet $(LOCKED) --editable ".[book,models,test]"
 	touch $@
 
 .conda/.ready: $(ENVIRONMENT) pyproject.toml

@@ -14,6 +14,7 @@ dependencies:
   - openpyxl
   - pandas
   - pillow
+  - pooch
   - pyarrow
   - pydantic
   - pyyaml

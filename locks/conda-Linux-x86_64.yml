@@ -278,6 +278,7 @@ dependencies:
 - pixman=0.46.4=h54a6638_3
 - platformdirs=4.13.0=pyh5ded981_0
 - pluggy=1.7.0=pyh5ded981_0
+- pooch=1.9.0=pyhd8ed1ab_0
 - preshed=3.0.13=py312h1289d80_0
 - prometheus-cpp=1.3.0=h26ae035_1
 - prometheus_client=0.26.0=pyhd8ed1ab_0

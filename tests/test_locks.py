@@ -16,7 +16,11 @@ CONDA_LOCKS = sorted(ROOT.glob("locks/conda-*.yml"))
 
 def unmet(declared, pins, python="3.12"):
     """The requirements for which the pins that apply to `python` have no fitting version."""
-    system = {"python_version": python, "python_full_version": f"{python}.0"}
+    system = {
+        "sys_platform": "linux",
+        "python_version": python,
+        "python_full_version": f"{python}.0",
+    }
     versions = {
         canonicalize_name(pin.name): str(pin.specifier).removeprefix("==")
         for pin in map(Requirement, pins)
@@ -71,12 +75,17 @@ def test_a_conda_lock_has_all_of_the_environment(lock):
 def test_the_course_leaves_colabs_packages_alone():
     # From `pip-freeze.txt` of googlecolab/backend-info, at 003ff57.
     colab = """click==8.5.0 filelock==4.2.4 ipykernel==6.17.1 jinja2==3.1.6 matplotlib==3.10.0
-        nbformat==5.11.1 numpy==2.1.3 openpyxl==3.1.5 pandas==2.2.3 pillow==11.3.0 pyarrow==23.0.1
-        pydantic==2.14.1 pyyaml==6.0.3 scikit-image==0.25.2 scikit-learn==1.6.1 scipy==1.16.3
-        seaborn==0.13.2 tabulate==0.9.0 threadpoolctl==3.7.0 tqdm==4.67.3"""
+        nbformat==5.11.1 numpy==2.1.3 openpyxl==3.1.5 pandas==2.2.3 pillow==11.3.0 pooch==1.9.0
+        pyarrow==23.0.1 pydantic==2.14.1 pyyaml==6.0.3 scikit-image==0.25.2 scikit-learn==1.6.1
+        scipy==1.16.3 seaborn==0.13.2 tabulate==0.9.0 threadpoolctl==3.7.0 tqdm==4.67.3"""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     wanted = [*project["dependencies"], *project["optional-dependencies"]["course"]]
     assert [Requirement(line).name for line in unmet(wanted, colab.split())] == ["faiss-cpu"]
+
+
+def test_on_macos_the_lock_leaves_pip_to_choose_a_faiss():
+    (pin,) = re.findall("^faiss-cpu.*", PIP_LOCK.read_text("utf-8"), re.MULTILINE)
+    assert not Requirement(pin).marker.evaluate({"sys_platform": "darwin"})
 
 
 def test_no_lock_holds_an_address():

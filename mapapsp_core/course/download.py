@@ -31,7 +31,8 @@ _README = """A course on selective prediction. With Python 3.11 or later, in thi
     .venv/bin/python -m pip install -r requirements.txt jupyterlab
     .venv/bin/python -m jupyterlab 1_saying_no.ipynb
 
-On Windows, write py for python3, and .venv\\Scripts\\python for .venv/bin/python.
+On Windows, take Python 3.14 or older. Write py for python3, and .venv\\Scripts\\python for
+.venv/bin/python.
 Keep the lessons in this folder: they import mapapsp_core from it.
 
 The code and text are under the MIT licence. The features come from public benchmarks, some of

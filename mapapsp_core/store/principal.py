@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from filelock import FileLock
 
 from mapapsp_core.files import digest, replacing, shared_folder
 from mapapsp_core.method.vectors import Vectors
@@ -43,9 +44,10 @@ def decode(packed: bytes, header: dict[str, Any]) -> Vectors:
     if not (folder := shared_folder()):
         return _rebuilt(packed, header)
     path = Path(folder, f"{digest([hashlib.sha256(packed).hexdigest(), header])}.npy")
-    if not path.exists():
-        with replacing(path) as file:
-            np.save(file, _rebuilt(packed, header))
+    with FileLock(path.with_suffix(".lock")):  # Windows cannot replace a file that another maps
+        if not path.exists():
+            with replacing(path) as file:
+                np.save(file, _rebuilt(packed, header))
     return np.asarray(np.load(path, mmap_mode="c"))
 
 

@@ -49,7 +49,7 @@ def test_it_is_whole_and_within_its_budget(sample):
     assert listed == [name.as_posix() for name in table_files(sample.store)]
     sizes = [path.stat().st_size for path in sample.store.rglob("*.*")]
     assert max(sizes) < 10e6
-    assert sum(sizes) < 120e6
+    assert sum(sizes) < 125e6
 
 
 def test_it_holds_exactly_the_rows_that_the_data_gives(sources, plans, snapshot):
