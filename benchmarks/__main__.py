@@ -2,15 +2,13 @@
 
 import json
 import os
-import shutil
-import subprocess
 from dataclasses import asdict
 from importlib import import_module
 from pathlib import Path
 
 import click
 
-from benchmarks.measure import ROOT, Setup
+from benchmarks.measure import Setup
 from benchmarks.record import MANUAL, RESULTS, machine, save, table
 
 __all__ = ["MANUAL", "RESULTS", "table"]
@@ -39,43 +37,27 @@ BENCHMARKS = USUAL | {
 
 @click.command()
 @click.argument("names", nargs=-1, type=click.Choice(list(BENCHMARKS)))
-@click.option("--release", help="An earlier version to run beside this: a folder or a revision.")
 @click.option("--processor", help="Its name, where the system hides the generation.")
 @click.option("--tiny", is_flag=True, help="Run on next to no input, and record nothing.")
 @click.option("--scratch", type=click.Path(path_type=Path), default="build/benchmarks")
-def main(
-    names: tuple[str, ...], release: str | None, processor: str | None, tiny: bool, scratch: Path
-) -> None:
+def main(names: tuple[str, ...], processor: str | None, tiny: bool, scratch: Path) -> None:
     """Run the benchmarks in NAMES, or else the usual ones.
 
-    Other rows are kept only if they come from the same machine and release.
+    Other rows are kept only if they come from the same machine.
     """
     if "OMP_NUM_THREADS" in os.environ and not tiny:
         raise click.UsageError("unset OMP_NUM_THREADS: the table names all of the cores")
     (scratch := scratch.resolve()).mkdir(parents=True, exist_ok=True)
-    setup = Setup(scratch, _files_of(release, scratch / "release") if release else None, tiny)
-    about = {"machine": machine(processor), "release": release and Path(release).name}
+    setup = Setup(scratch, tiny)
+    about = {"machine": machine(processor)}
     earlier = json.loads(RESULTS.read_bytes())
-    rows = earlier["rows"] if names and all(earlier[n] == about[n] for n in about) else {}
+    rows = earlier["rows"] if names and earlier["machine"] == about["machine"] else {}
     for name in names or USUAL:
         module, function = BENCHMARKS[name].split(".")
         rows[name] = [*map(asdict, getattr(import_module(f"benchmarks.{module}"), function)(setup))]
         click.echo(f"{table(about | {'rows': {name: rows[name]}})}\n")
         if not tiny:
             save(about | {"rows": {n: rows[n] for n in BENCHMARKS if n in rows}}, RESULTS, MANUAL)
-
-
-def _files_of(release: str, folder: Path) -> Path:
-    if Path(release, "mapapsp_core").is_dir():
-        return Path(release).resolve()
-    archive = folder.with_suffix(".zip")
-    command = ["git", "archive", "-0", f"--output={archive}", "--end-of-options", release]
-    if subprocess.run(command, cwd=ROOT).returncode:
-        raise click.BadParameter(f"{release} is neither a checkout nor a revision")
-    shutil.rmtree(folder, ignore_errors=True)
-    shutil.unpack_archive(archive, folder)
-    archive.unlink()
-    return folder
 
 
 if __name__ == "__main__":

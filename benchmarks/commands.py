@@ -1,14 +1,13 @@
-"""Commands from a cold start, the book and the tests, against a release."""
+"""Commands from a cold start, the book and the tests."""
 
 import os
 import re
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.inputs import PHOTOGRAPHS
-from benchmarks.measure import Result, Setup, speedup
-from benchmarks.processes import Finished, in_turn, python, time_and_memory
+from benchmarks.measure import ROOT, Result, Setup
+from benchmarks.processes import Finished, python
 
 _MAPAPSP = "-m", "mapapsp_core"
 _CAPTIONS = "image,prediction\nchelsea.png,a tabby cat\nrocket.jpg,a lighthouse on a rocky coast\n"
@@ -30,8 +29,7 @@ def start(setup: Setup) -> Iterator[Result]:
     (setup.scratch / "small.csv").write_text(f"score,loss\n{rows}")
     cases = {"`mapapsp --help`": "--help", "`mapapsp evaluate`, 100 rows": "evaluate small.csv"}
     for work, words in cases.items():
-        runs = _each(setup, *_MAPAPSP, *words.split())
-        yield Result(work, setup.against, speedup([run.seconds for run in runs]))
+        yield Result(work, "", f"{_median_run(setup, *words.split()).seconds:.3g} s")
 
 
 def score(setup: Setup) -> Iterator[Result]:
@@ -42,48 +40,41 @@ def score(setup: Setup) -> Iterator[Result]:
     cases = {"two captions": "two.csv", "two labels of 30": "labels.csv --classes classes.txt"}
     for work, words in cases.items():
         options = "--images", PHOTOGRAPHS, "--out", "scored.csv", "--device", "cpu"
-        runs = _each(setup, *_MAPAPSP, "score", *words.split(), *options)
-        yield Result(f"`mapapsp score`, {work}", setup.against, time_and_memory(runs))
+        run = _median_run(setup, "score", *words.split(), *options)
+        yield Result(f"`mapapsp score`, {work}", "", str(run))
 
 
 def compare(setup: Setup) -> Iterator[Result]:
     """How long it takes to try a score."""
-    runs = [python(tree, setup.scratch, "-c", _COMPARISON) for tree in setup.trees]
-    yield Result("`compare`, three scores on every data set", setup.against, time_and_memory(runs))
-    notebook = "notebooks/own_score.ipynb"
-    runs = [python(t, setup.scratch, "-m", "papermill", t / notebook, "-") for t in setup.trees]
-    yield Result("The same, in a notebook through papermill", setup.against, time_and_memory(runs))
+    run = python(setup.scratch, "-c", _COMPARISON)
+    yield Result("`compare`, three scores on every data set", "", str(run))
+    run = python(setup.scratch, "-m", "papermill", ROOT / "notebooks/own_score.ipynb", "-")
+    yield Result("The same, in a notebook through papermill", "", str(run))
 
 
 def book(setup: Setup) -> Iterator[Result]:
-    """Each version's own chapters."""
-    runs, only = [], ["--only", "worked_example"] if setup.tiny else []
-    for tree in setup.trees:
-        shutil.rmtree(setup.scratch / "book", ignore_errors=True)
-        runs.append(python(tree, setup.scratch, *_MAPAPSP, "book", "--out", "book", *only))
-    counts = ", ".join(str(len(re.findall("^Ran ", run.said, re.MULTILINE))) for run in runs)
-    found = f"{time_and_memory(runs)}; notebooks {counts}"
-    yield Result("The whole book, from the snapshot", setup.against, found)
+    """Every chapter, with no earlier run to reuse."""
+    only = ["--only", "worked_example"] if setup.tiny else []
+    run = python(setup.scratch, *_MAPAPSP, "book", "--fresh", "--out", "book", *only)
+    count = len(re.findall("^Ran ", run.said, re.MULTILINE))
+    yield Result("The whole book, from the snapshot", "", f"{run}; {count} notebooks")
 
 
 def tests(setup: Setup) -> Iterator[Result]:
-    """Each version's own tests, as its `make test` runs them. Failures are shown."""
+    """As `make test` runs them. Failures are shown."""
     data = str(Path(os.environ.get("MAPAPSP_DATA", setup.scratch / "no data")).resolve())
-    runs, only = [], ["tests/selective/test_curves.py"] if setup.tiny else []
-    for tree in setup.trees:
-        workers = re.findall(r"WORKERS \?= (.*)", (tree / "Makefile").read_text())[0].split()
-        command = "-m", "pytest", "-q", *workers, *only
-        runs.append(
-            python(tree, tree, *command, check=False, OMP_NUM_THREADS="1", MAPAPSP_DATA=data)
-        )
-    counts = (re.findall(r"\d+ (?:passed|failed|error)", run.said.splitlines()[-1]) for run in runs)
-    found = f"{speedup([run.seconds for run in runs])}; {', '.join(map(' and '.join, counts))}"
-    yield Result("`make test`", setup.against, found)
+    only = ["tests/selective/test_curves.py"] if setup.tiny else []
+    workers = re.findall(r"WORKERS \?= (.*)", (ROOT / "Makefile").read_text())[0].split()
+    command = "-m", "pytest", "-q", *workers, *only
+    run = python(ROOT, *command, check=False, OMP_NUM_THREADS="1", MAPAPSP_DATA=data)
+    counts = re.findall(r"\d+ (?:passed|failed|error)", run.said.splitlines()[-1])
+    yield Result("`make test`", "", f"{run.seconds:.3g} s; {' and '.join(counts)}")
 
 
-def _each(setup: Setup, *arguments: object) -> list[Finished]:
-    def run(tree: Path) -> Finished:
+def _median_run(setup: Setup, *arguments: object) -> Finished:
+    """A first round, which is not counted, fills the system's cache."""
+    runs, cache = [], str(setup.scratch / "cache")
+    for _ in range(setup.rounds + (not setup.tiny)):
         (setup.scratch / "scored.csv").unlink(missing_ok=True)
-        return python(tree, setup.scratch, *arguments, MAPAPSP_CACHE=str(setup.scratch / "cache"))
-
-    return in_turn(setup, run)
+        runs.append(python(setup.scratch, *_MAPAPSP, *arguments, MAPAPSP_CACHE=cache))
+    return sorted(runs[-setup.rounds :], key=lambda run: run.seconds)[setup.rounds // 2]

@@ -77,5 +77,5 @@ def against(
     for name in ours:
         cosine = np.vecdot(vectors[name], vectors[next(iter(loops))]).min()
         for loop in loops:
-            found = f"{speedup([seconds[name], seconds[loop]])}; cosine {cosine:.4f}"
+            found = f"{speedup(seconds[name], seconds[loop])}; cosine {cosine:.4f}"
             yield Result(f"Embedding {len(items):,} {name}", loop, found)

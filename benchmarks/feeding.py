@@ -1,44 +1,63 @@
-"""The feature job against a release's: how fast it embeds, and how fast it could feed a GPU."""
+"""The feature job: how fast it embeds, and how fast it could feed a GPU."""
 
-import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from statistics import median
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pandas as pd
+import torch
 
 from benchmarks import inputs
-from benchmarks.measure import Result, Setup
-from benchmarks.processes import python
-
-_PROGRAM = Path(__file__).with_name("feature_job.py")
+from benchmarks.measure import Result, Setup, race
+from mapapsp_core.extract.job import FeatureJob
+from mapapsp_core.extract.models.encoders import load_encoder
+from mapapsp_core.extract.plans import Plan
+from mapapsp_core.store.folder import Entry, Store
+from mapapsp_core.store.manifests import load_profile
 
 
 def real(setup: Setup) -> Iterator[Result]:
     """With SigLIP B/16, whose loading the median leaves out."""
     images, texts = (1, 1) if setup.tiny else (24, 64)
-    found = _rates(setup, "real", images, texts)
-    yield Result(f"The feature job, on {images} JPEG files", setup.against, found["images"])
-    yield Result(f"The feature job, on {texts} texts", setup.against, found["captions"])
+    found = _rates(setup, load_encoder(load_profile("sample").encoder(), "cpu"), images, texts)
+    yield Result(f"The feature job, on {images} JPEG files", "", found["images"])
+    yield Result(f"The feature job, on {texts} texts", "", found["captions"])
 
 
 def free(setup: Setup) -> Iterator[Result]:
-    """With a model that costs nothing."""
-    found = _rates(setup, "free", *((256, 4096) if setup.tiny else (1024, 16_384)))
+    """With a GPU's batches, and a model that costs nothing."""
+    encoder: Any = load_encoder(load_profile("sample").encoder(), "cpu")
+    noise, encoder.batcher.size = torch.randn(256, 768), 256
+
+    def features(batch: torch.Tensor, half: bool) -> torch.Tensor:
+        return noise[: len(batch)] + torch.randn(768)  # a repeated vector is stored only once
+
+    encoder.image_features = encoder.text_features = features
+    images, texts = (256, 4096) if setup.tiny else (1024, 16_384)
+    found = _rates(setup, encoder, images, texts, batch_size=1024)
     for kind, work in {"images": "images of 640 x 480", "captions": "texts"}.items():
-        yield Result(f"Feeding {work} to a model that costs nothing", setup.against, found[kind])
+        yield Result(f"Feeding {work} to a model that costs nothing", "", found[kind])
 
 
-def _rates(setup: Setup, model: str, images: int, texts: int) -> dict[str, str]:
+def _rates(setup: Setup, encoder: Any, images: int, texts: int, **how: Any) -> dict[str, str]:
     """From JPEG files or sentences to a finished table."""
-    folder = setup.scratch / "feeding"
-    shutil.rmtree(folder, ignore_errors=True)
-    inputs.jpeg_files(folder, images)
-    (folder / "captions.json").write_text(json.dumps(inputs.captions(texts)))
-    said = [python(tree, folder, _PROGRAM, setup.rounds, model).said for tree in setup.trees]
-    each = [json.loads(own.splitlines()[-1]) for own in said]
-    return {kind: _compared([median(own[kind]) for own in each]) for kind in each[0]}
+    shutil.rmtree(folder := setup.scratch / "feeding", ignore_errors=True)
+    spec = load_profile("sample").encoder()
+    given: dict[str, Sequence[Any]] = {
+        "images": inputs.jpeg_files(folder, images),
+        "captions": inputs.captions(texts),
+    }
 
+    def fill(kind: str) -> None:
+        keyed = {f"{number:024x}": one for number, one in enumerate(given[kind])}
+        rows = pd.DataFrame({"number": range(len(keyed))})
+        plan = Plan(Entry("set", kind), rows, {"vector": [*keyed]}, keyed)
+        with TemporaryDirectory(dir=folder) as root:
+            FeatureJob(Store(Path(root), spec), lambda int8: encoder, half=True, **how).run([plan])
 
-def _compared(rates: list[float]) -> str:
-    shown = f"{', '.join(f'{rate:,.{0 if rate > 100 else 1}f}' for rate in rates)} a second"
-    return f"{rates[0] / rates[1]:.2f}x as fast ({shown})" if len(rates) > 1 else shown
+    seconds = race(*(partial(fill, kind) for kind in given), rounds=setup.rounds)
+    rates = {kind: len(given[kind]) / own for kind, own in zip(given, seconds, strict=True)}
+    return {kind: f"{rate:,.{0 if rate > 100 else 1}f} a second" for kind, rate in rates.items()}

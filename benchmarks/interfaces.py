@@ -144,4 +144,4 @@ def _seconds(folder: Path, arguments: list[str]) -> float:
         shutil.rmtree(old) if old.is_dir() else old.unlink()
     # The hollow model's class vectors must stay out of the user's cache.
     own = {"MAPAPSP_CACHE": str(folder / "cache"), "IPYTHONDIR": str(folder / "ipython")}
-    return python(ROOT, folder, *arguments, check=True, **own).seconds
+    return python(folder, *arguments, check=True, **own).seconds

@@ -1,15 +1,18 @@
 """What every benchmark returns, and how it is timed."""
 
-import resource
-import sys
+import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
+from threading import Event, Thread
 from typing import Any, TypeVar
+
+import psutil
 
 T = TypeVar("T")
 
@@ -30,29 +33,17 @@ class Setup:
     """What a run was given."""
 
     scratch: Path
-    release: Path | None = None  # an earlier version's files
     tiny: bool = False  # only enough input to show that a benchmark runs
-
-    @property
-    def trees(self) -> list[Path]:
-        """This checkout, and any release."""
-        return [ROOT, *filter(None, [self.release])]
 
     @property
     def rounds(self) -> int:
         """Of each timing."""
         return 1 if self.tiny else 3
 
-    @property
-    def against(self) -> str:
-        """The peer of a row that has no other."""
-        return "the release" if self.release else ""
 
-
-def speedup(seconds: Sequence[float]) -> str:
-    """Our time, and how it compares with the peer's if that follows."""
-    shown = ", ".join(f"{one:.3g} s" for one in seconds)
-    return f"{seconds[1] / seconds[0]:.2f}x as fast ({shown})" if len(seconds) > 1 else shown
+def speedup(ours: float, peers: float) -> str:
+    """How our seconds compare with the peer's."""
+    return f"{peers / ours:.2f}x as fast ({ours:.3g} s, {peers:.3g} s)"
 
 
 def timed(run: Callable[[], T]) -> tuple[float, T]:
@@ -69,13 +60,26 @@ def race(*runs: Callable[[], Any], rounds: int = 3) -> list[float]:
 
 def alone(run: Callable[[], T]) -> tuple[T, float]:
     """Call `run` in a new process. Returns its result, and that process's peak memory in GB."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(_with_peak, run).result()
+    with (
+        ProcessPoolExecutor(1, get_context("spawn")) as pool,
+        memory_of(pool.submit(os.getpid).result()) as sizes,
+    ):
+        return pool.submit(run).result(), max(sizes)
 
 
-def _with_peak(run: Callable[[], T]) -> tuple[T, float]:
-    result, status = run(), Path("/proc/self/status")
-    if status.exists():  # on Linux, `ru_maxrss` would start from the parent's
-        return result, int(status.read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e9
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return result, peak / (1e9 if sys.platform == "darwin" else 1e6)
+@contextmanager
+def memory_of(pid: int) -> Iterator[list[float]]:
+    """A list that grows ten times a second by the GB that a process and its children hold."""
+    ended, sizes = Event(), [0.0]
+
+    def watch() -> None:
+        while not ended.wait(0.1):
+            with suppress(psutil.Error):
+                family = [parent := psutil.Process(pid), *parent.children(recursive=True)]
+                sizes.append(sum(process.memory_info().rss for process in family) / 1e9)
+
+    Thread(target=watch, daemon=True).start()
+    try:
+        yield sizes
+    finally:
+        ended.set()

@@ -21,13 +21,7 @@ def machine(processor: str | None = None) -> str:
 
 def table(results: dict[str, Any]) -> str:
     """One run as Markdown."""
-    release = f" The release is {results['release']}." if results.get("release") else ""
-    lines = [
-        f"On {results['machine']}.{release}",
-        "",
-        "| Work | Against | Found |",
-        "|:--" * 3 + "|",
-    ]
+    lines = [f"On {results['machine']}.", "", "| Work | Against | Found |", "|:--|:--|:--|"]
     rows = (row for own in results["rows"].values() for row in own)
     return "\n".join([*lines, *(f"| {r['work']} | {r['against']} | {r['found']} |" for r in rows)])
 
