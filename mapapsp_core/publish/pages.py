@@ -12,10 +12,11 @@ import yaml
 from jupyter_book.sphinx import build_sphinx
 from nbformat.v4 import new_markdown_cell
 
-from mapapsp_core.course.copies import LESSONS, student_copies
+from mapapsp_core.course.copies import student_copies
 from mapapsp_core.course.download import write_course
 from mapapsp_core.files import bundled, notebook_files
 from mapapsp_core.publish.answers import answer_first, gather_answers
+from mapapsp_core.publish.downloads import runnable_copy
 from mapapsp_core.publish.notebooks import BuildError, Notebook
 from mapapsp_core.publish.runs import Run
 from mapapsp_core.publish.status import status_tables
@@ -26,6 +27,7 @@ _FOLDS = {
     "solution": "the solution",
     "hide-output": "the stand-ins and gaps",
 }
+_HIDE_WARNINGS = {"remove-cell", "remove-output", "remove-stderr"}
 # Links are written for the repository's folders. The book has one.
 _FOLDERS_IN_A_LINK = re.compile(r"\]\((\.\./)*(book/|notebooks/)?(course/)?")
 _MENTION = re.compile(r"`results/([^`]+)`")
@@ -41,9 +43,8 @@ def render(
     pages = {name: _page(notebook, runs.get(name)) for name, notebook in notebooks.items()}
     gather_answers(source, pages)
     for name, notebook in notebooks.items():
-        clean, note = nbformat.read(notebook.path, as_version=4), _how_to_run(notebook, repository)
-        nbformat.write(_with_note(clean, note), source / "downloads" / f"{name}.ipynb")
-        nbformat.write(_with_note(pages[name], note), source / f"{name}.ipynb")
+        nbformat.write(runnable_copy(notebook, repository), source / f"downloads/{name}.ipynb")
+        nbformat.write(nbformat.v4.upgrade(pages[name]), source / f"{name}.ipynb")
     for name, copy in student_copies(repository or "").items():
         (source / "downloads" / name).write_bytes(copy)
     write_course(source / "downloads/course.zip", repository or "")
@@ -60,7 +61,11 @@ def render(
             shutil.copy(result, source / "results")
 
     site = source.with_name("html")
-    context = {"repository": repository, "in_repository": _repository_paths(notebooks)}
+    context = {
+        "repository": repository,
+        "in_repository": _repository_paths(notebooks),
+        "runs_alone": [name for name, notebook in notebooks.items() if not notebook.needs],
+    }
     with redirect_stderr(io.StringIO()) as problems:
         failed = build_sphinx(
             source,
@@ -75,6 +80,8 @@ def render(
     if failed:
         raise BuildError(f"Jupyter Book reported problems:\n{problems.getvalue()[-4000:]}")
     (source / "results").rename(site / "results")
+    for name in notebooks:  # the theme's button offers a page's source, whose cells we have moved
+        shutil.copy(source / f"downloads/{name}.ipynb", site / "_sources")
     return site
 
 
@@ -89,13 +96,12 @@ def _page(notebook: Notebook, run: Run | None) -> Any:
         text = f"{title}\n\nThis notebook was not run in this build: {escape_markdown(reason)}."
         return nbformat.v4.new_notebook(cells=[new_markdown_cell(text)])
     # Where the build ran is no part of the book, and the page states its settings in words.
-    page.metadata.pop("papermill", None)
     page.cells = [c for c in page.cells if "injected-parameters" not in c.metadata.get("tags", [])]
     if not heading:
         page.cells.insert(0, new_markdown_cell(title))
     answer_first(page)
     for cell in page.cells:
-        _keep_shown_outputs(cell, notebook)
+        _refuse_warnings(cell, notebook)
         for tag in _FOLDS.keys() & cell.metadata.get("tags", []):
             prompts = {f"code_prompt_{v}": f"{v.title()} {_FOLDS[tag]}" for v in ("show", "hide")}
             cell.metadata["mystnb"] = prompts | cell.metadata.get("mystnb", {})
@@ -104,41 +110,13 @@ def _page(notebook: Notebook, run: Run | None) -> Any:
     return page
 
 
-def _keep_shown_outputs(cell: Any, notebook: Notebook) -> None:
-    """A page's source goes into the site too, so it must hold nothing that the page hides."""
-    tags, outputs = set(cell.metadata.get("tags", [])), cell.get("outputs", [])
-    warnings = [output for output in outputs if output.get("name") == "stderr"]
-    if tags & {"remove-cell", "remove-output"}:
-        outputs.clear()
-    elif "remove-stderr" in tags:
-        outputs[:] = [output for output in outputs if output not in warnings]
-    elif warnings:
+def _refuse_warnings(cell: Any, notebook: Notebook) -> None:
+    warnings = [output for output in cell.get("outputs", []) if output.get("name") == "stderr"]
+    if warnings and _HIDE_WARNINGS.isdisjoint(cell.metadata.get("tags", [])):
         raise BuildError(
             f"{notebook.path.name} gave a warning in code cell {cell.execution_count}:\n\n"
             f"{warnings[0].text[:2000]}\nMend its cause, or tag that cell `remove-stderr`."
         )
-
-
-def _how_to_run(notebook: Notebook, repository: str | None) -> str:
-    if notebook.path.stem in LESSONS:
-        return (
-            "**This copy holds the solutions.** To run it, put it in the folder from `course.zip`, "
-            "which the lesson's page offers. That also has a copy without them."
-        )
-    install = '`pip install ".[book,lab]"` in the folder of the project\'s source'
-    if repository:
-        install = f'`pip install "mapapsp[book,lab] @ git+{repository}"`'
-    steps = [f"With Python 3.11 or later, run {install}. That brings the features that it reads."]
-    if notebook.needs:
-        steps.append("Beside this file, run `mapapsp book`: it reads the others' results.")
-    steps.append(f"Run `jupyter lab {notebook.path.name}`, and choose *Run All Cells*.")
-    return "\n".join(["**To run this notebook:**\n", *(f"1. {step}" for step in steps)])
-
-
-def _with_note(notebook: Any, note: str) -> Any:
-    """A download opens with the note, and a page does not show it."""
-    notebook.cells.insert(0, new_markdown_cell(note, metadata={"tags": ["remove-cell"]}))
-    return nbformat.v4.upgrade(notebook)  # a new cell has an id, which format 4.4 does not allow
 
 
 def _list_new_pages(path: Path, notebooks: dict[str, Notebook]) -> None:

@@ -51,12 +51,14 @@ def _link_source(_app: Any, page: str, _template: str, context: dict[str, Any], 
         return
     source = f"{repository}/blob/main/{path}"
     buttons = [{"url": source, "icon": "fas fa-code", "tooltip": "This page's source"}]
-    if path.endswith(".ipynb") and repository.startswith("https://github.com/"):
+    if page in context["runs_alone"] and repository.startswith("https://github.com/"):
         colab = source.replace("github.com", "colab.research.google.com/github", 1)
-        buttons.append({"url": colab, "icon": "fas fa-rocket", "tooltip": "Open in Colab"})
+        # Colab opens the repository's own file, which cannot know the repository's address.
+        buttons.append({"url": "#colab", "icon": "fas fa-rocket", "tooltip": "Run in Colab"})
         context["body"] += (
-            f'<p class="run-this"><a href="{colab}">Open this page in Colab</a>. Unless it has a '
-            f'set-up cell, run <code>%pip install "mapapsp[course] @ git+{repository}"</code>.</p>'
+            f'<p class="run-this" id="colab">To run this page, <a href="{colab}">open it in '
+            f'Colab</a>, and first run <code>%pip install "mapapsp[course] @ git+{repository}"'
+            "</code> in a new cell.</p>"
         )
     context["header_buttons"][:0] = [{"type": "link", **button} for button in buttons]
 

@@ -11,6 +11,7 @@ import psutil
 import pytest
 from bs4 import BeautifulSoup
 
+from mapapsp_core.files import notebook_files
 from mapapsp_core.publish.build import build_book
 from mapapsp_core.publish.notebooks import BuildError
 from mapapsp_core.publish.output import publish
@@ -160,6 +161,43 @@ def test_each_answer_comes_before_the_code_and_the_small_ones_share_a_page(build
         assert (" ".join(first.text.split()) in gathered) == (name in ("neighbours", "augrc"))
 
 
+def offered(build, name):
+    """The notebooks behind a page's own button, and behind its link on the status page."""
+    found = links(build / f"html/{name}.html") | links(build / "html/status.html")
+    return [build / "html" / link for link in sorted(found) if link.endswith(f"/{name}.ipynb")]
+
+
+def test_every_offered_notebook_has_its_sources_code_in_order(build):
+    def code(path):
+        cells = nbformat.read(path, as_version=4).cells
+        return [cell.source for cell in cells if cell.cell_type == "code"]
+
+    for source in notebook_files(ROOT / "notebooks"):
+        listed, button = offered(build, source.stem)
+        assert listed.read_bytes() == button.read_bytes()
+        assert [cell for cell in code(button) if "published_results" not in cell] == code(source)
+
+
+@pytest.mark.parametrize("name", ["augrc", "index", "contents"])
+def test_an_offered_notebook_runs_in_an_empty_folder(build, tmp_path, name):
+    shutil.copy(offered(build, name)[-1], tmp_path)
+    command = [sys.executable, "-m", "papermill", f"{name}.ipynb", "out.ipynb"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-3000:]
+
+
+def test_what_a_page_hides_is_nowhere_in_the_site(tmp_path, monkeypatch):
+    small_book(tmp_path, monkeypatch, "")
+    save(path := tmp_path / "notebooks/course/lesson.ipynb", "# Lesson", "print('pri' + 'vate!')")
+    lesson = nbformat.read(path, as_version=4)
+    lesson.cells[-1].metadata.tags = ["remove-output"]
+    lesson.cells[-1].outputs = [nbformat.v4.new_output("stream", text="private!")]
+    nbformat.write(lesson, path)
+    files = [path for path in build_book(tmp_path / "out", {}).parent.rglob("*") if path.is_file()]
+    for hidden in (b"private!", os.fsencode(tmp_path)):
+        assert not [path for path in files if hidden in path.read_bytes()]
+
+
 def test_a_download_that_holds_solutions_says_so(build):
     for path in build.glob("html/**/*saying_no.ipynb"):
         cells = nbformat.read(path, as_version=4).cells
@@ -185,6 +223,9 @@ def test_only_pages_of_the_repository_link_to_it_and_only_notebooks_to_colab(sit
         f"https://github.com/{lesson}",
         f"https://colab.research.google.com/github/{lesson}",
     }
+    told = read(site / "lesson.html").select_one("#colab").text
+    assert '%pip install "mapapsp[course] @ git+https://github.com/owner/name"' in told
+    assert "#colab" in links(site / "lesson.html")
     assert outward("index.html") == {"https://github.com/owner/name/blob/main/book/index.md"}
     assert outward("My idea.html") == set()
 
