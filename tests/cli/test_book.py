@@ -333,7 +333,7 @@ def test_plain_papermill_takes_parameters_and_refuses_a_misspelt_one(mini, mini_
     done = papermill(tmp_path, "main_results", *profile, "-p", "K", "2", "-p", "memory", "[pets]")
     assert done.returncode == 0, done.stderr
     table, _ = load_results(tmp_path / "build/results", "table_2")
-    assert table.query("memory == 'pets'")["setting"].str.contains("K=2").all()
+    assert set(table.query("memory == 'pets'")["K"]) == {2}
     assert "did you mean K" in papermill(tmp_path, "main_results", *profile, "-p", "k", "2").stderr
 
 

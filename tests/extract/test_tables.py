@@ -1,3 +1,6 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -71,6 +74,16 @@ def test_a_build_decodes_each_table_once_and_no_reader_can_change_it(tmp_path, m
         read_table(path).vectors["vector"][:] = 0
     monkeypatch.delattr("mapapsp_core.store.principal._rebuilt")
     np.testing.assert_array_equal([read_table(path).vectors["vector"] for path in paths], alone)
+
+
+def test_readers_that_start_together_never_replace_the_decoded_file(tmp_path, monkeypatch):
+    write_table(path := tmp_path / "t.parquet", random_table(), Principal(1.0))
+    monkeypatch.setenv(SHARED_WORK, str(tmp_path / "shared"))
+    save, saved = np.save, []
+    monkeypatch.setattr(np, "save", lambda *given: (time.sleep(0.2), saved.append(save(*given))))
+    with ThreadPoolExecutor(3) as pool:
+        assert len([*pool.map(read_table, [path] * 3)]) == 3
+    assert len(saved) == 1
 
 
 def test_a_tie_between_columns_survives_low_precision(tmp_path):
