@@ -33,7 +33,7 @@ def plan_words(source: ReadDataset) -> Iterator[Plan]:
         return
     if captions := source.data.memory_captions():
         nouns = pd.DataFrame({"nouns": [",".join(things_in(c.text)) for c in captions]})
-        yield Plan(things_entry(spec.name, "nouns"), nouns, {}, {})
+        yield Plan(things_entry(spec.name, "nouns"), nouns)
     if spec.task != "captioning":
         return
     names = pd.DataFrame({"name": things()})
@@ -67,13 +67,13 @@ def _plan_sentences(source: ReadDataset, name: str, rows: pd.DataFrame) -> Itera
     """A caption of one sentence has its vector already."""
     dataset, keys, texts = source.spec.name, rows[["id", "position"]], rows["text"]
     words = keys.assign(words=texts.str.split().map(len), nouns=texts.map(things_in).map(",".join))
-    yield Plan(things_entry(dataset, "words", name), words, {}, {})
+    yield Plan(things_entry(dataset, "words", name), words)
     if (several := rows.duplicated("id", keep=False)).any():
         own = keys[several].reset_index(drop=True)
         yield plan_texts(Entry(dataset, "sentences", name), own, [*texts[several]])
     for chair in filter(None, (data.chair for data in source.others.values())):
         if len(known := rows[rows["image_id"].isin(chair.present)].reset_index(drop=True)):
-            yield Plan(Entry(dataset, "chair", name), _judged(known, chair), {}, {})
+            yield Plan(Entry(dataset, "chair", name), _judged(known, chair))
 
 
 def _judged(rows: pd.DataFrame, chair: Chair) -> pd.DataFrame:

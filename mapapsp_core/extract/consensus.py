@@ -13,7 +13,7 @@ from mapapsp_core.extract.plans import Plan, ReadDataset
 from mapapsp_core.files import digest
 from mapapsp_core.method.consensus import Wording
 from mapapsp_core.method.memory import Memory
-from mapapsp_core.store.folder import Entry, classes_entry, consensus_entry
+from mapapsp_core.store.folder import Entry, consensus_entry
 from mapapsp_core.store.tables import read_table
 
 _LARGEST = 1_000_000  # captions in a memory, since all are held at once
@@ -61,10 +61,9 @@ def _entries(source: ReadDataset, name: str) -> tuple[Entry, list[int], list[str
     """A memory's table of text vectors, and each entry's row in it and text."""
     other = replace(source, spec=source.profile.dataset(name), data=source.others[name])
     if other.spec.prompts:
-        prompt, template = next(iter(other.spec.prompts.items()))
         labels = [picture.label for picture in other.data.pictures if picture.role == "memory"]
-        texts = other.class_texts(prompt)
-        return classes_entry(name, prompt, template), labels, [texts[label] for label in labels]
+        texts = other.class_texts()
+        return other.classes, labels, [texts[label] for label in labels]
     evaluated = {p.id for p in source.data.pictures if p.role in EVALUATION_ROLES}
     captions = enumerate(other.data.memory_captions())
     kept = {row: caption.text for row, caption in captions if caption.image_id not in evaluated}

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from mapapsp_core.data.records import Picture, shuffled
+from mapapsp_core.data.records import shuffled
 from mapapsp_core.extract.catalogue import Catalogue
 from mapapsp_core.extract.plans import Plan, ReadDataset, plan_texts
 from mapapsp_core.extract.stream import as_rows, query_images
@@ -19,7 +19,7 @@ def cut(sources: list[ReadDataset], part: PartialSpec) -> list[ReadDataset]:
         picture.id
         for source in main
         if source.spec.task != "matching"
-        for picture in _in_role(source, "test")[: part.images]
+        for picture in shuffled(source.pictures("test"))[: part.images]
     }
     found = (_cut(source, tested, part.shots) for source in main)
     return [source for source in found if source.digests]
@@ -50,16 +50,10 @@ def search_retrieved(profile: Profile, store: Store, memory: str) -> None:
     write_table(store.path(entry), Table(as_rows(ids, found), {}, captions.provenance | about))
 
 
-def _in_role(source: ReadDataset, role: str) -> list[Picture]:
-    return shuffled(
-        [p for p in source.data.pictures if p.role == role and p.path in source.digests]
-    )
-
-
 def _cut(source: ReadDataset, tested: set[str], shots: int) -> ReadDataset:
     """Every test picture stays listed with its references, so that CIDEr's weights do not move."""
-    data, spec, memory = source.data, source.spec, _in_role(source, "memory")
-    kept = [picture for picture in _in_role(source, "test") if picture.id in tested]
+    data, spec, memory = source.data, source.spec, shuffled(source.pictures("memory"))
+    kept = [picture for picture in shuffled(source.pictures("test")) if picture.id in tested]
     for label in range(len(data.class_names)):
         kept += [picture for picture in memory if picture.label == label][:shots]
     in_memory = set(data.memory_captions())

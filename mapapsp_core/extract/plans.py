@@ -12,7 +12,7 @@ from typing import Any
 
 import pandas as pd
 
-from mapapsp_core.data.records import EVALUATION_ROLES, Dataset
+from mapapsp_core.data.records import EVALUATION_ROLES, Dataset, Picture
 from mapapsp_core.extract.subsets import predicted_pictures
 from mapapsp_core.files import digest
 from mapapsp_core.store.folder import (
@@ -34,8 +34,8 @@ class Plan:
 
     entry: Entry
     rows: pd.DataFrame
-    keys: dict[str, list[str]]  # for each vector column, the content key of each row
-    inputs: dict[str, Any]  # content key to text or image file
+    keys: dict[str, list[str]] = field(default_factory=dict)  # of each vector column's inputs
+    inputs: dict[str, Any] = field(default_factory=dict)  # content key to text or image file
     measure: Callable[[], pd.DataFrame] | None = None  # costly extra columns
     measured_from: str = ""  # a digest of what `measure` reads
 
@@ -68,9 +68,19 @@ class ReadDataset:
             raise ValueError(f"{predictor} has no caption for any evaluated image of {title}")
         return captions
 
-    def class_texts(self, prompt: str) -> list[str]:
-        """Each class's name in one of the data set's templates."""
-        return [self.spec.prompts[prompt].format(name=name) for name in self.data.class_names]
+    def class_texts(self, prompt: str | None = None) -> list[str]:
+        """Each class's name in one of the data set's templates, by default the first."""
+        template = self.spec.prompts[prompt or next(iter(self.spec.prompts))]
+        return [template.format(name=name) for name in self.data.class_names]
+
+    @property
+    def classes(self) -> Entry:
+        """The table of the first template's class sentences."""
+        return classes_entry(self.spec.name, *next(iter(self.spec.prompts.items())))
+
+    def pictures(self, *roles: str) -> list[Picture]:
+        """Those of these roles whose files could be opened."""
+        return [p for p in self.data.pictures if p.role in roles and p.path in self.digests]
 
 
 def plan_tables(source: ReadDataset) -> Iterator[Plan]:
@@ -80,7 +90,7 @@ def plan_tables(source: ReadDataset) -> Iterator[Plan]:
         yield _plan_images(source)
     for prompt, template in spec.prompts.items():
         rows, texts = pd.DataFrame({"name": data.class_names}), source.class_texts(prompt)
-        yield Plan(classes_entry(spec.name, prompt, template), rows, *_keyed(vector=texts))
+        yield plan_texts(classes_entry(spec.name, prompt, template), rows, texts)
     if spec.purpose == "medical" and spec.task == "classification":
         yield _plan_templates(source)
     if data.pairs:
@@ -94,9 +104,8 @@ def plan_tables(source: ReadDataset) -> Iterator[Plan]:
     if data.rated:
         yield from _plan_rated(source)
     if captions := data.memory_captions():
-        rows = pd.DataFrame(captions)
-        keyed = _keyed(vector=rows.pop("text").tolist())
-        yield Plan(Entry(spec.name, "captions"), rows, *keyed)
+        rows = pd.DataFrame(captions).drop(columns="text")
+        yield plan_texts(Entry(spec.name, "captions"), rows, [c.text for c in captions])
 
 
 def _plan_images(source: ReadDataset) -> Plan:
@@ -135,7 +144,7 @@ def _plan_negatives(
         # A snapshot holds no one else's words.
         if source.spec.predictors[predictor].model or source.spec.purpose == "gallery":
             rows = pd.DataFrame(negatives, pd.Index(list(captions), name="image_id"))
-            yield Plan(wording, rows.add_prefix("negative_").reset_index(), *_keyed())
+            yield Plan(wording, rows.add_prefix("negative_").reset_index())
     else:
         negatives = source.store.read(wording).rows.filter(like="negative").to_numpy().tolist()
     yield _plan_lists(entry, dict(zip(captions, negatives, strict=True)))
@@ -153,7 +162,6 @@ def _plan_controls(source: ReadDataset) -> Iterator[Plan]:
         yield Plan(
             Entry(name, "held_out", predictor),
             pd.DataFrame({"image_id": list(captions)}),
-            *_keyed(),
             measure=partial(_measure_captions, captions, [others]),
             measured_from=digest([captions, others]),
         )
@@ -187,13 +195,13 @@ def plan_negatives_by_id(dataset: str, name: str, texts: dict[str, str]) -> Plan
 def _plan_rated(source: ReadDataset) -> Iterator[Plan]:
     name, rated = source.spec.name, source.data.rated
     rows = pd.DataFrame(rated)[["id", "image_id"]].assign(rating=[fmean(r.marks) for r in rated])
-    yield Plan(Entry(name, "rated"), rows, *_keyed(vector=[one.text for one in rated]))
+    yield plan_texts(Entry(name, "rated"), rows, [one.text for one in rated])
     yield plan_negatives_by_id(name, "rated", {r.id: r.text for r in rated})
 
 
 def _plan_templates(source: ReadDataset) -> Plan:
     """CIDEr and METEOR of each class's template caption against each true class's."""
-    texts = source.class_texts(next(iter(source.spec.prompts)))
+    texts = source.class_texts()
     labels = [picture.label for picture in source.data.pictures if picture.role == "test"]
     couples = list(product(sorted(set(labels)), range(len(texts))))
     # Repeating every reference once for each class leaves CIDEr's word weights as they are.
@@ -202,7 +210,6 @@ def _plan_templates(source: ReadDataset) -> Plan:
     return Plan(
         Entry(source.spec.name, "templates"),
         pd.DataFrame(couples, columns=["label", "chosen"]),
-        *_keyed(),
         measure=partial(_measure_captions, captions, [corpus]),
         measured_from=digest(corpus),
     )

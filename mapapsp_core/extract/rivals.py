@@ -12,8 +12,7 @@ from mapapsp_core.data.images import open_image
 from mapapsp_core.extract.baselines import Answer
 from mapapsp_core.extract.models.zoo import Zoo
 from mapapsp_core.extract.plans import ReadDataset
-from mapapsp_core.extract.runs import ModelPlan, keyed_images, readable
-from mapapsp_core.files import digest
+from mapapsp_core.extract.runs import ModelPlan, keyed
 from mapapsp_core.store.folder import detections_entry, likelihood_entry
 from mapapsp_core.store.manifests import ModelSpec
 from mapapsp_core.store.tables import Table
@@ -32,12 +31,11 @@ def _plan_detections(source: ReadDataset) -> ModelPlan:
     model, pools = source.profile.model(str(source.spec.detector)), source.spec.pools
     judged = (source.data.pools.get(name, []) for name in pools if pools[name].loss == "chair")
     pooled = {one.image_id for pool in judged for one in pool}
-    tested = [p for p in readable(source, source.data.pictures) if p.role == "test"]
-    pictures = [picture for picture in tested if picture.id in pooled or not pools]
+    pictures = [p for p in source.pictures("test") if p.id in pooled or not pools]
     return ModelPlan(
         detections_entry(source.profile, source.spec),
         pd.DataFrame({"image_id": [picture.id for picture in pictures]}),
-        *keyed_images(source, pictures),
+        *keyed(source, pictures),
         models=[model],
         compute=partial(_detect, model),
     )
@@ -56,13 +54,10 @@ def _plan_likelihood(source: ReadDataset, name: str, model: ModelSpec) -> ModelP
     count = source.spec.predictors[name].likelihood
     paths = {picture.id: picture.path for picture in source.data.pictures}
     captions = dict(islice(source.captions_of(name).items(), count))
-    answers = [Answer(paths[image], text) for image, text in captions.items()]
-    keys = [digest([source.digests[answer.image], answer.text]) for answer in answers]
     return ModelPlan(
         likelihood_entry(source.profile, source.spec.name, name),
         pd.DataFrame({"image_id": list(captions)}),
-        {"output": keys},
-        dict(zip(keys, answers, strict=True)),
+        *keyed(source, [Answer(paths[image], text) for image, text in captions.items()]),
         models=[model],
         compute=partial(_likelihood, model),
     )

@@ -1,6 +1,6 @@
 """Work out what the models other than the encoder must do: caption, rewrite, classify, judge."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -22,7 +22,6 @@ from mapapsp_core.method.scores import cosines
 from mapapsp_core.store.folder import (
     Entry,
     baseline_entry,
-    classes_entry,
     labels_entry,
     prototypes_entry,
     rewritten_entry,
@@ -32,17 +31,28 @@ from mapapsp_core.store.manifests import NEGATIVE_RULES, ModelSpec
 from mapapsp_core.store.tables import Table
 
 
-def _as_they_are(outputs: Table) -> pd.DataFrame:
-    return outputs.rows.drop(columns="key")
-
-
 @dataclass(frozen=True, kw_only=True)
 class ModelPlan(Plan):
     """A table that holds no vectors. `compute` gives the outputs for a batch of inputs."""
 
     models: list[ModelSpec]
     compute: Callable[[Zoo, list[Any]], Table]
-    finish: Callable[[Table], pd.DataFrame] = _as_they_are  # from all outputs to its columns
+    # From all outputs to the table's columns.
+    finish: Callable[[Table], pd.DataFrame] = lambda outputs: outputs.rows.drop(columns="key")
+
+
+def keyed(
+    source: ReadDataset, inputs: Sequence[Picture | Answer | str]
+) -> tuple[dict[str, list[str]], dict[str, Any]]:
+    """A plan's `keys` and `inputs`, for one output from each. A picture's input is its file."""
+
+    def key(one: Picture | Answer | str) -> str:
+        if isinstance(one, Picture):
+            return source.digests[one.path]
+        return digest(one if isinstance(one, str) else [source.digests[one.image], one.text])
+
+    keys, given = [*map(key, inputs)], (i.path if isinstance(i, Picture) else i for i in inputs)
+    return {"output": keys}, dict(zip(keys, given, strict=True))
 
 
 def plan_predictors(source: ReadDataset) -> Iterator[ModelPlan]:
@@ -53,8 +63,8 @@ def plan_predictors(source: ReadDataset) -> Iterator[ModelPlan]:
             plan = {"encoder": _plan_choices, "backbone": _plan_labels}.get(
                 model.kind, _plan_captions
             )
-            pictures = readable(source, predicted_pictures(source.data, predictor))
-            yield plan(source, name, model, pictures)
+            pictures = predicted_pictures(source.data, predictor)
+            yield plan(source, name, model, [p for p in pictures if p.path in source.digests])
 
 
 def plan_rewriting(source: ReadDataset) -> Iterator[ModelPlan]:
@@ -65,8 +75,7 @@ def plan_rewriting(source: ReadDataset) -> Iterator[ModelPlan]:
             yield ModelPlan(
                 rewritten_entry(source.profile, source.spec.name, name, writer),
                 pd.DataFrame({"image_id": list(captions)}),
-                {"output": [digest(text) for text in captions.values()]},
-                {digest(text): text for text in captions.values()},
+                *keyed(source, [*captions.values()]),
                 models=[model],
                 compute=partial(_rewrite, model),
             )
@@ -77,18 +86,16 @@ def plan_baselines(source: ReadDataset) -> Iterator[ModelPlan]:
     profile, name = source.profile, source.spec.name
     if name not in profile.judged:
         return
-    paths = {p.id: p.path for p in readable(source, source.data.pictures) if p.role == "test"}
+    paths = {p.id: p.path for p in source.pictures("test")}
     answers = _answers(source)
     items = first_items(answers[answers["image_id"].isin(paths)], profile.judged[name])
     claims = [*map(Answer, items["image_id"].map(paths), items["text"])]
-    keys = [digest([source.digests[claim.image], claim.text]) for claim in claims]
     for baseline, spec in profile.baselines.items():
         models = {role: profile.model(model) for role, model in spec.models.items()}
         yield ModelPlan(
             baseline_entry(profile, name, baseline),
             items.drop(columns="text").reset_index(drop=True),
-            {"output": keys},
-            dict(zip(keys, claims, strict=True)),
+            *keyed(source, claims),
             models=list(models.values()),
             compute=partial(_judge, spec.method, models, spec.options),
         )
@@ -106,19 +113,6 @@ def nearest_mean(queries: np.ndarray, shots: np.ndarray, labels: np.ndarray) -> 
     return np.asarray(prototype_cosines(queries, shots, labels).idxmax(axis=1))
 
 
-def readable(source: ReadDataset, pictures: list[Picture]) -> list[Picture]:
-    """The pictures whose files could be opened."""
-    return [picture for picture in pictures if picture.path in source.digests]
-
-
-def keyed_images(
-    source: ReadDataset, pictures: list[Picture]
-) -> tuple[dict[str, list[str]], dict[str, Path]]:
-    """A plan's `keys` and `inputs`, for one output from each picture."""
-    keys = [source.digests[picture.path] for picture in pictures]
-    return {"output": keys}, {key: p.path for key, p in zip(keys, pictures, strict=True)}
-
-
 def _plan_captions(
     source: ReadDataset, name: str, model: ModelSpec, pictures: list[Picture]
 ) -> ModelPlan:
@@ -128,13 +122,13 @@ def _plan_captions(
 
     entry = written_entry(source.profile, source.spec.name, name)
     rows = pd.DataFrame({"image_id": [picture.id for picture in pictures]})
-    return ModelPlan(entry, rows, *keyed_images(source, pictures), models=[model], compute=caption)
+    return ModelPlan(entry, rows, *keyed(source, pictures), models=[model], compute=caption)
 
 
 def _plan_labels(
     source: ReadDataset, name: str, model: ModelSpec, pictures: list[Picture]
 ) -> ModelPlan:
-    memory = shuffled([p for p in readable(source, source.data.pictures) if p.role == "memory"])
+    memory = shuffled(source.pictures("memory"))
     count, classes = source.spec.predictors[name].shots, range(len(source.data.class_names))
     shots = [p for label in classes for p in [m for m in memory if m.label == label][:count]]
     labels = [shot.label for shot in shots]
@@ -146,7 +140,7 @@ def _plan_labels(
     return ModelPlan(
         labels_entry(source.profile, source.spec.name, name),
         pd.DataFrame({"image_id": [picture.id for picture in pictures]}),
-        *keyed_images(source, shots + pictures),
+        *keyed(source, shots + pictures),
         measured_from=digest(labels),
         models=[model],
         compute=partial(_embed_images, model, False),
@@ -156,9 +150,8 @@ def _plan_labels(
 
 def _plan_prototypes(source: ReadDataset, model: ModelSpec) -> ModelPlan:
     """Three classes for each test image, since rounding may change which the encoder puts first."""
-    name, (prompt, template) = source.spec.name, next(iter(source.spec.prompts.items()))
-    images = source.store.read(Entry(name, "images"))
-    classes = source.store.read(classes_entry(name, prompt, template)).vectors["vector"]
+    images = source.store.read(Entry(source.spec.name, "images"))
+    classes = source.store.read(source.classes).vectors["vector"]
     shots, tested = (images.rows[images.rows["role"] == role] for role in ("memory", "test"))
     likeliest = np.argsort(-cosines(images.vectors["vector"][tested.index], classes))[:, :3]
     pictures = {picture.id: picture for picture in source.data.pictures}
@@ -170,11 +163,11 @@ def _plan_prototypes(source: ReadDataset, model: ModelSpec) -> ModelPlan:
         return pd.DataFrame({"cosine": np.take_along_axis(every, likeliest, 1).ravel()})
 
     return ModelPlan(
-        prototypes_entry(name, model),
+        prototypes_entry(source.spec.name, model),
         pd.DataFrame({"image_id": np.repeat([*tested["image_id"]], likeliest.shape[1])}).assign(
             chosen=likeliest.ravel()
         ),
-        *keyed_images(source, [pictures[id_] for id_ in (*shots["image_id"], *tested["image_id"])]),
+        *keyed(source, [pictures[id_] for id_ in (*shots["image_id"], *tested["image_id"])]),
         measured_from=digest([*shots["label"]]),
         models=[model],
         compute=partial(_embed_images, model, True),
@@ -196,8 +189,7 @@ def _plan_choices(
         rows = pd.DataFrame(pairs)[["id", "image_id"]]
         texts = [text for pair in pairs for text in (pair.true, pair.false)]
     else:
-        rows, texts = ids.to_frame(index=False), source.class_texts(next(iter(source.spec.prompts)))
-    keys, files = keyed_images(source, pictures)
+        rows, texts = ids.to_frame(index=False), source.class_texts()
 
     def embed(zoo: Zoo, inputs: list[Path | str]) -> Table:
         encoder = zoo.get(model)
@@ -218,8 +210,7 @@ def _plan_choices(
     return ModelPlan(
         labels_entry(source.profile, source.spec.name, name),
         rows,
-        {"output": keys["output"] + [digest(text) for text in texts]},
-        {**files, **{digest(text): text for text in texts}},
+        *keyed(source, [*pictures, *texts]),
         models=[model],
         compute=embed,
         finish=choose,
@@ -252,10 +243,9 @@ def _answers(source: ReadDataset) -> pd.DataFrame:
         return pd.DataFrame({"image_id": list(captions), "chosen": 0, "text": [*captions.values()]})
     images = read(Entry(spec.name, "images"))
     if spec.task == "classification":
-        prompt, template = next(iter(spec.prompts.items()))
-        classes = read(classes_entry(spec.name, prompt, template)).vectors["vector"]
+        classes = read(source.classes).vectors["vector"]
         chosen = cosines(images.vectors["vector"], classes).argmax(axis=1)
-        texts = np.array(source.class_texts(prompt))[chosen]
+        texts = np.array(source.class_texts())[chosen]
         return images.rows[["image_id"]].assign(chosen=chosen, text=texts)
     pairs = read(Entry(spec.name, "pairs"))
     image_rows = pd.Index(images.rows["image_id"]).get_indexer(pd.Index(pairs.rows["image_id"]))

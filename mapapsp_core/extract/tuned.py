@@ -46,9 +46,8 @@ def training_pairs(source: ReadDataset) -> list[tuple[Path, list[str]]]:
     captions = defaultdict(list)
     for caption in source.data.captions:
         captions[caption.image_id].append(caption.text)
-    prompts = source.class_texts(next(iter(source.spec.prompts))) if source.spec.prompts else []
+    prompts = source.class_texts() if source.spec.prompts else []
     return [
         (picture.path, captions[picture.id] or [prompts[picture.label]])
-        for picture in source.data.pictures
-        if picture.role == "memory" and picture.path in source.digests
+        for picture in source.pictures("memory")
     ]

@@ -39,7 +39,7 @@ def save_threshold(value, scored):
 
 def test_a_false_last_sentence_lowers_the_default_score_and_is_named(siglip, monkeypatch):
     monkeypatch.setattr("mapapsp_core.extract.models.encoders.load_encoder", lambda *_: siglip)
-    assert siglip.truncated([TRUE]) == [True]
+    assert siglip.prepare_texts([TRUE])[1] == [True]
     assert len(f"{TRUE} {FALSE}".split()) >= 95
     rows = rows_of(TRUE, f"{TRUE} {FALSE}", image="chelsea.png")
     scorer = Scorer(device="cpu")

@@ -114,7 +114,7 @@ def test_wide_images_are_squashed_and_not_cropped(siglip):
 
 
 def test_cut_texts_are_reported_at_the_checkpoints_length(siglip):
-    assert siglip.truncated(["dog " * 63, "dog " * 64]) == [False, True]  # and one end token
+    assert siglip.prepare_texts(["dog " * 63, "dog " * 64])[1] == [False, True]  # and an end
 
 
 def test_siglip_through_open_clip_gives_transformers_vectors(siglip, sample, tmp_path):
@@ -151,7 +151,7 @@ def test_open_clip_takes_weights_tokenizer_and_transform_from_one_checkpoint(tmp
 
     expected = model.encode_text(open_clip.tokenize(["a dog"], 6), normalize=True)
     assert encoder.embed_texts(["a dog"]) == pytest.approx(expected.detach().numpy(), abs=1e-5)
-    assert encoder.truncated(["dog " * 4, "dog " * 5]) == [False, True]
+    assert encoder.prepare_texts(["dog " * 4, "dog " * 5])[1] == [False, True]
     red, blue = encoder.embed_images([striped("red"), striped("blue")])
     assert not np.allclose(red, blue, atol=1e-3)
 

@@ -1,6 +1,5 @@
 """One interface to SigLIP, and to the image-text encoders of transformers and open_clip."""
 
-import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -49,10 +48,6 @@ class Encoder(ABC):
     def embed_texts(self, texts: Sequence[str], half: bool = False) -> Vectors:
         """Shape (n, d). Texts are padded or cut to the length that the checkpoint trained with."""
         return self.embed_tokens(self.prepare_texts(_not_empty(texts))[0], half)
-
-    def truncated(self, texts: Sequence[str]) -> list[bool]:
-        """Whether each text is too long for the model to read whole."""
-        return self.prepare_texts(texts)[1]
 
     def embed_pixels(self, rows: Rows, half: bool = False) -> Vectors:
         """`embed_images`, from what `prepare_images` gave."""
@@ -146,8 +141,6 @@ class TransformersEncoder(LibraryEncoder):
         from transformers import AutoModel, AutoProcessor
 
         super().__init__(spec, device)
-        # SigLIP's published config holds unused token ids that transformers warns about.
-        logging.getLogger("transformers.configuration_utils").setLevel(logging.ERROR)
         source = {"revision": spec.revision, "trust_remote_code": False}
         processor = AutoProcessor.from_pretrained(spec.model, **source)
         self.transform: Any = getattr(processor, "image_processor", None)

@@ -1,6 +1,5 @@
 """From texts to the token ids that a CLIP or SigLIP checkpoint trained with."""
 
-import logging
 import string
 from collections.abc import Sequence
 from functools import cached_property
@@ -47,8 +46,6 @@ class Tokenizer:
     def _library(self) -> Any:
         from transformers import AutoTokenizer
 
-        # SigLIP's published config holds unused token ids that transformers warns about.
-        logging.getLogger("transformers.configuration_utils").setLevel(logging.ERROR)
         source = {"revision": self.spec.revision, "trust_remote_code": False}
         return AutoTokenizer.from_pretrained(self.spec.model, **source)
 
