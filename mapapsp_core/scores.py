@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from mapapsp_core.method.consensus import Consensus
 from mapapsp_core.method.fused import Fused
 from mapapsp_core.method.grounded import Grounded
-from mapapsp_core.method.scores import Contrastive, MaPapsp, Margin, Papsp, Part, Proxy, Score
+from mapapsp_core.method.naming import Part, Score, label
+from mapapsp_core.method.scores import Contrastive, MaPapsp, Margin, Papsp, Proxy
 
 __all__ = [
     "Consensus",
@@ -18,10 +19,11 @@ __all__ = [
     "Part",
     "Proxy",
     "Score",
+    "label",
     "labelled",
 ]
 
 
 def labelled(scores: Iterable[Score]) -> dict[str, Score]:
     """Each score under its own label, such as "MA-PAPSP, generic memory, K = 5"."""
-    return {score.label: score for score in scores}
+    return {label(score): score for score in scores}

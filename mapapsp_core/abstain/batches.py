@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cached_property
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from mapapsp_core.abstain.embedding import Embedder
 from mapapsp_core.abstain.files.table import UserTable
 from mapapsp_core.abstain.items import Item, Layout
 from mapapsp_core.method.items import Items, Sentences
+from mapapsp_core.method.memory import Memory
 from mapapsp_core.method.vectors import Vectors, spans, unit
 from mapapsp_core.method.words import split_sentences, things_in
 
@@ -78,9 +80,7 @@ class Batcher:
             ids=[str(row + 1) for row in rows],
             sentences=[item.texts[0] for item in sources],
             columns=self._columns(rows),
-            candidates_with=partial(self._with_negatives, texts),
-            by_sentence=cache(partial(self._sentences, [item.texts[0] for item in sources])),
-            thing_vectors=self.thing_vectors,
+            _source=_OwnSource(self, [item.texts[0] for item in sources], texts),
         )
         return Batch(rows, found, sources, [*images.rows["digest"]], texts)
 
@@ -127,6 +127,34 @@ class Batcher:
         texts[:] = [[caption, *own] for caption, own in zip(captions, made, strict=True)]
         vectors = self.embedder.texts([*chain(*texts)]).vectors["vector"]
         return vectors.reshape(len(texts), -1, vectors.shape[1])
+
+
+@dataclass
+class _OwnSource:
+    """The `Source` of one batch. The scorer gives its memory."""
+
+    batcher: Batcher
+    answers: list[str]
+    texts: list[list[str]]
+
+    def memory(self, choice: Any) -> Memory:
+        raise ValueError(f"these items have no memory {choice!r}")
+
+    def candidates(self, kind: str, count: int | None) -> Vectors:
+        return self.batcher._with_negatives(self.texts, kind, count)
+
+    def sentences(self) -> Sentences:
+        return self._read
+
+    def thing_vectors(self) -> Vectors:
+        return self.batcher.thing_vectors()
+
+    def consensus_term(self, choice: Any) -> Any:
+        return None
+
+    @cached_property
+    def _read(self) -> Sentences:
+        return self.batcher._sentences(self.answers)
 
 
 def _halves(text: str) -> tuple[str, str]:

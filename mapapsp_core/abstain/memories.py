@@ -16,7 +16,8 @@ from mapapsp_core.abstain.files.images import image_id
 from mapapsp_core.files import digest
 from mapapsp_core.method.memory import Memory
 from mapapsp_core.method.memory_folder import MANIFEST
-from mapapsp_core.method.scores import AnyScore, Score
+from mapapsp_core.method.naming import settings_of
+from mapapsp_core.method.scores import AnyScore
 from mapapsp_core.method.vectors import Vectors
 from mapapsp_core.method.words import listed
 from mapapsp_core.store.folder import LEXICON, Entry, Store, things_entry
@@ -82,7 +83,7 @@ class ChosenMemory:
     @classmethod
     def of(cls, memory: Any, score: AnyScore, encoder: str | None, backend: str) -> "ChosenMemory":
         """`memory`, or else the folder or `Memory` that a shipped score was made with."""
-        asked = score.settings.get("memory") if isinstance(score, Score) else None
+        asked = settings_of(score).get("memory")
         if isinstance(asked, Memory) or (memory is None and _is_folder(asked)):
             memory = asked
         if memory is None or (memory in SNAPSHOT_MEMORIES and not _is_folder(memory)):
@@ -162,15 +163,18 @@ def snapshot_memory(names: tuple[str, ...], encoder: EncoderSpec, backend: str) 
     store = Store(profile.store, profile.encoder())
     tables = [store.read(Entry(name, "captions")) for name in names]
     vectors = np.concatenate([table.vectors["vector"] for table in tables])
-    memory = Memory(vectors, encoder=encoder.name, backend=backend)
 
     @cache
     def nouns() -> "pd.Series[str]":
         return pd.concat(store.read(things_entry(name, "nouns")).rows["nouns"] for name in names)
 
-    memory.nouns_at = lambda rows: listed(nouns().iloc[rows])
     return NamedMemory(
-        memory,
+        Memory(
+            vectors,
+            encoder=encoder.name,
+            backend=backend,
+            nouns_at=lambda rows: listed(nouns().iloc[rows]),
+        ),
         [id_ for table in tables for id_ in table.rows["image_id"]],
         [table.provenance for table in tables],
     )

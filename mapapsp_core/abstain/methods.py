@@ -6,10 +6,11 @@ from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from types import CodeType, FunctionType
-from typing import Any
+from typing import Any, TypeGuard
 
 from mapapsp_core.method import consensus, fused, grounded
-from mapapsp_core.method.scores import AnyScore, Contrastive, MaPapsp, Papsp, Proxy, Score
+from mapapsp_core.method.naming import Score, settings_of
+from mapapsp_core.method.scores import AnyScore, Contrastive, MaPapsp, Papsp, Proxy
 from mapapsp_core.store.manifests import choose
 
 METHODS: dict[str, type[Score]] = {
@@ -43,8 +44,8 @@ def find_score(method: str | AnyScore) -> AnyScore:
     return found
 
 
-def is_shipped(score: AnyScore) -> bool:
-    """Whether its name and settings say all that it does."""
+def is_shipped(score: AnyScore) -> TypeGuard[Score]:
+    """Whether its name and settings say all that it does. Each such score can `explain`."""
     return type(score) in METHODS.values()
 
 
@@ -58,7 +59,7 @@ def identity(score: Any, task: str) -> list[Any]:
     """What its values depend on. Saved thresholds bear a digest of this list."""
     if not is_shipped(score):
         return [name_of(score), task, _described(score, set())]
-    used = score.settings
+    used = settings_of(score)
     usual = [used.get("k", False), used.get("temperature", False)]
     more = [used["search"]] if used.get("search") else []
     more += [[name, used[name]] for name in _RARER_SETTINGS if used.get(name) is not None]

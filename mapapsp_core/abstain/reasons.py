@@ -1,57 +1,80 @@
-"""Say what a shipped score is made of."""
+"""Put what a score's `explain` gives into words."""
 
+from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
+import pandas as pd
 
 from mapapsp_core.abstain.batches import Batch
-from mapapsp_core.abstain.grounds import grounds_of
 from mapapsp_core.abstain.memories import NamedMemory
-from mapapsp_core.method.grounded import Grounded
-from mapapsp_core.method.scores import Parts, Score
+from mapapsp_core.method.words import split_sentences
 
-_SHOWN = 15
+Row = dict[str, Any]
+Roles = dict[str, list[Row]]  # one item's rows, by their role
+
+_DOUBTFUL = 0.75  # a thing with a lower chance is named
 
 
-def reason(parts: Parts, row: int, texts: list[str], chosen: int) -> str:
+def columns(found: pd.DataFrame, batch: Batch) -> pd.DataFrame:
+    """Each item's `score` and `reason`. If its sentences were read, also what is doubted."""
+    return pd.DataFrame(
+        {"score": own["answer"][0]["score"]} | (_doubts if "sentence" in own else _reason)(own)
+        for own in _by_item(found, batch)
+    )
+
+
+def explanation(found: pd.DataFrame, one: Batch, named: NamedMemory | None) -> Row:
+    """The parts of the score of a batch of one, and the memory's entries behind it."""
+    (own,) = _by_item(found, one)
+    near = own.get("neighbour", [])
+    rows = found.loc[found["role"] == "neighbour", "number"].to_numpy(int)
+    texts = named.describe(rows) if named and near else []
+    read = (
+        {"sentences": own["sentence"], "things": own.get("thing", [])} if "sentence" in own else {}
+    )
+    return {
+        "score": own["answer"][0].pop("score"),
+        "prediction": own["answer"][0],
+        "negatives": own.get("rival", []),
+        "neighbours": [{"text": text} | row for text, row in zip(texts, near, strict=False)],
+    } | read
+
+
+def _by_item(found: pd.DataFrame, batch: Batch) -> Iterator[Roles]:
+    """Each row has its `text`, and only the columns that apply to it."""
+    each: list[Roles] = [{} for _ in batch.rows]
+    for row in found.to_dict("records"):
+        item, role, number = row.pop("item"), row.pop("role"), row.pop("number")
+        text = {"text": batch.texts[item][int(number)]} if role in ("answer", "rival") else {}
+        values = {str(name): value for name, value in row.items() if value == value}
+        each[item].setdefault(role, []).append(text | values)
+    for own in each:
+        if "sentence" in own:
+            texts = zip(split_sentences(own["answer"][0]["text"]), own["sentence"], strict=True)
+            own["sentence"] = [{"text": text} | row for text, row in texts]
+        yield own
+
+
+def _reason(own: Roles) -> Row:
     """The parts of an answer's score, and of its closest rival's."""
 
-    def said(n: int) -> str:
-        return ", ".join(f"{name.replace('_', ' ')} {p[row, n]:z.3f}" for name, p in parts.items())
+    def said(row: Row) -> str:
+        parts = (name for name in row if name not in ("text", "score"))
+        return ", ".join(f"{name.replace('_', ' ')} {row[name]:z.3f}" for name in parts)
 
-    fit = np.array(sum(part[row] for part in parts.values()))
-    if "proxy_cosine" in parts:
-        fit = parts["proxy_cosine"][row].copy()
-    fit[chosen] = -np.inf
-    rival = f"; closest rival '{texts[fit.argmax()]}': {said(int(fit.argmax()))}"
-    return said(chosen) + (rival if len(fit) > 1 else "")
+    rivals = (f"; closest rival '{row['text']}': {said(row)}" for row in own.get("rival", []))
+    return {"reason": said(own["answer"][0]) + next(rivals, "")}
 
 
-def explanation(score: Score, one: Batch, named: NamedMemory | None) -> dict[str, Any]:
-    """The parts of the score of a batch of one, and the memory's entries behind it."""
-    if isinstance(score, Grounded):
-        grounds = score.grounds(one.items)
-        parts, more = grounds.parts, grounds_of(score, grounds, one.items)[0]
-    else:
-        parts, more = score.parts(one.items), {}
-    candidates = [
-        {"text": one.texts[0][n], **{name: float(part[0, n]) for name, part in parts.items()}}
-        for n in dict.fromkeys([one.items.chosen[0], *np.argsort(-parts["cosine"][0])])
-    ]
+def _doubts(own: Roles) -> Row:
+    sentences, things = own["sentence"], own.get("thing", [])
+    place, weakest = min(enumerate(sentences, 1), key=lambda one: one[1]["score"])
+    reason = f"cosine {weakest['cosine']:z.3f}"
+    if len(sentences) > 1:
+        reason = f"sentence {place} of {len(sentences)} is least supported, with {reason}"
+    least = "".join(f"; '{thing['text']}' has chance {thing['chance']:.2f}" for thing in things[:3])
     return {
-        "score": float(score.combined(parts, one.items)[0]),
-        "prediction": candidates[0],
-        "negatives": candidates[1 : _SHOWN + 1],
-        "neighbours": _neighbours(score, one, named) if named else [],
-    } | more
-
-
-def _neighbours(score: Score, one: Batch, named: NamedMemory) -> list[dict[str, Any]]:
-    if (weighted := score.neighbours(one.items)) is None:
-        return []
-    found, weights = weighted
-    texts = named.describe(found.rows[0, :_SHOWN])
-    return [
-        {"text": text, "cosine": float(cosine), "weight": float(weight)}
-        for text, cosine, weight in zip(texts, found.similarities[0], weights[0], strict=False)
-    ]
+        "reason": reason + (least or "; it names no thing that can be checked"),
+        "weakest_sentence": weakest["text"],
+        "doubtful": ", ".join(thing["text"] for thing in things if thing["chance"] < _DOUBTFUL),
+    }

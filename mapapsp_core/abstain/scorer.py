@@ -11,17 +11,15 @@ from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
-from mapapsp_core.abstain import methods
+from mapapsp_core.abstain import methods, reasons
 from mapapsp_core.abstain.batches import Batch, Batcher
 from mapapsp_core.abstain.classes import DEFAULT_PROMPT, check_named, class_sentence, read_classes
 from mapapsp_core.abstain.columns import beside_own_columns, scored_table
 from mapapsp_core.abstain.embedding import Embedder, class_vectors
 from mapapsp_core.abstain.files.reading import encoded, read_user_table
 from mapapsp_core.abstain.files.table import UserTable
-from mapapsp_core.abstain.grounds import doubts, grounds_of
 from mapapsp_core.abstain.items import Layout
 from mapapsp_core.abstain.memories import ChosenMemory, NamedMemory, snapshot_things
-from mapapsp_core.abstain.reasons import explanation, reason
 from mapapsp_core.abstain.sentences import sentence_table, trimmed_captions
 from mapapsp_core.abstain.thresholds import BY_SENTENCE, SavedThreshold, load_threshold
 from mapapsp_core.abstain.truth import with_truth
@@ -33,13 +31,13 @@ from mapapsp_core.method.fused import ENOUGH_IMAGES, Fused
 from mapapsp_core.method.grounded import Grounded
 from mapapsp_core.method.items import Items
 from mapapsp_core.method.memory import Memory, Modality
+from mapapsp_core.method.naming import Score, settings_of, with_defaults
 from mapapsp_core.method.scores import (
     USUAL_K,
     USUAL_TEMPERATURE,
     AnyScore,
     Contrastive,
     Papsp,
-    Score,
     checked_scores,
 )
 from mapapsp_core.method.search import check_k
@@ -107,9 +105,8 @@ class Scorer:
         self._default = methods.DEFAULTS[self._task] if method is None else None
         score = methods.find_score(method or methods.DEFAULTS[self._task])
         self._chosen = ChosenMemory.of(memory, score, encoder, search_backend(device))
-        if isinstance(score, Score):
-            k = usual_k if k is None else k
-            score = score.with_defaults(k=k, temperature=temperature, search=search)
+        k = usual_k if k is None else k
+        score = with_defaults(score, k=k, temperature=temperature, search=search)
         self._score = self._fitting(score)
         self._given = {
             "memory": self._chosen.name,
@@ -211,9 +208,9 @@ class Scorer:
         if not 1 <= row <= len(table.rows):
             raise ValueError(f"there is no row {row}: {table.name} has {len(table.rows)}")
         one = self._one_batch(replace(table, rows=[table.rows[row - 1]]), layout)
-        if not isinstance(self._score, Score):
+        if not methods.is_shipped(self._score):
             return {"score": float(self._columns(one, False)["score"].iloc[0])}
-        return explanation(self._score, one, self._memory)
+        return reasons.explanation(self._score.explain(one.items, in_full=True), one, self._memory)
 
     def _as_for(self, saved: SavedThreshold | None) -> "Scorer":
         """With no method named, a threshold is applied with the one that it was made for."""
@@ -261,7 +258,7 @@ class Scorer:
             spec = self._chosen.encoder
             embedder = Embedder(spec, lambda: self._encoder, Path(folder or scratch))
             things = cache(partial(self._thing_vectors, embedder))
-            whole = isinstance(self._score, Score) and self._score.reads_whole_text
+            whole = isinstance(self._score, Grounded)  # which reads long texts by sentence
             yield Batcher(table, layout, embedder, spec.name, self._class_vectors, things, whole)
 
     def _thing_vectors(self, embedder: Embedder) -> Vectors:
@@ -286,14 +283,8 @@ class Scorer:
 
         items, score = batch.items.with_memory(memory), self._score
         found: dict[str, Any] = {"image_digest": batch.digests}
-        if type(score) is Grounded:
-            grounds = score.grounds(items)
-            found["score"] = score.combined(grounds.parts, items)
-            found |= pd.DataFrame(map(doubts, grounds_of(score, grounds, items))).to_dict("list")
-        elif isinstance(score, Score) and methods.is_shipped(score):
-            parts, rows = score.parts(items), enumerate(items.chosen)
-            found["score"] = score.combined(parts, items)
-            found["reason"] = [reason(parts, n, batch.texts[n], chosen) for n, chosen in rows]
+        if methods.is_shipped(score):
+            found |= reasons.columns(score.explain(items), batch).to_dict("list")
         else:
             name = methods.name_of(score)
             found["score"] = checked_scores(name, score(items), len(items), "this batch")
@@ -322,11 +313,11 @@ class Scorer:
         """The memory, if the score can use one."""
         if not isinstance(score := self._score, Score):
             return self._chosen.named if self._chosen.exists else None
-        if score.settings.get("memory") is None:
+        if settings_of(score).get("memory") is None:
             return None
         memory = self._chosen.named.memory
-        if k := score.settings.get("k"):
-            side = score.settings["search"] or memory.usual_search(self._task)
+        if k := settings_of(score).get("k"):
+            side = settings_of(score)["search"] or memory.usual_search(self._task)
             check_k(k, memory.image_count if side == "image" and memory.has_images else len(memory))
         return self._chosen.named
 
@@ -350,7 +341,7 @@ class Scorer:
 
 def _recorded(score: AnyScore, classes: Any, **given: Any) -> str:
     """JSON of the arguments that make the same scorer again. A function is only named."""
-    own = score.settings if isinstance(score, Score) and methods.is_shipped(score) else {}
+    own = settings_of(score) if methods.is_shipped(score) else {}
     given |= {name: own.get(name) for name in ("k", "temperature", "search")}
     given["method" if methods.is_shipped(score) else "function"] = methods.name_of(score)
     if not isinstance(classes, list) or 0 < len(classes) <= _MOST_CLASSES_RECORDED:

@@ -1,7 +1,6 @@
 """Tables B.1 to B.3: other ways to select, on the same items as ours."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,11 +12,12 @@ from sklearn.model_selection import GroupKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from mapapsp_core.method.scores import Contrastive, Floats, Margin, Papsp, Score
+from mapapsp_core.method.items import Items
+from mapapsp_core.method.scores import AnyScore, Contrastive, Floats, Margin, Papsp
 from mapapsp_core.report.labels import method_label
 from mapapsp_core.store.folder import NotComputedError, baseline_entry
-from mapapsp_core.store.manifests import BaselineSpec, choose
-from mapapsp_core.study.benchmarks import About, Benchmark, Informed, load_benchmark
+from mapapsp_core.store.manifests import choose
+from mapapsp_core.study.benchmarks import About, Benchmark, Control, load_benchmark, marked
 from mapapsp_core.study.paper import record
 from mapapsp_core.study.workspace import Workspace
 
@@ -30,77 +30,58 @@ _FOLDS, _COMPONENTS = 5, 16
 _NO_PEERS = "a selector trained on a frozen predictor's held-out errors replaces LYP's peers"
 
 
-@dataclass(frozen=True)
-class Stored(Informed):
+def stored_baseline(name: str, benchmark: Benchmark) -> tuple[Floats, About]:
     """One of the profile's baselines, whose scores `mapapsp features` has stored."""
-
-    name: str
-    spec: BaselineSpec
-
-    @property
-    def about(self) -> About:
-        return {"kind": self.spec.method, **self.spec.setting}
-
-    @property
-    def label(self) -> str:
-        return ", ".join([method_label(self.spec.method), *self.spec.setting.values()])
-
-    def run(self, benchmark: Benchmark) -> tuple[Floats, About]:
-        if np.isnan(scores := _stored(benchmark, self.name)).any():
-            raise NotComputedError("the baseline's stored scores are for other predictions")
-        return scores, {"note": tuple(filter(None, [self.spec.stand_in]))}
+    if np.isnan(scores := _stored(benchmark, name)).any():
+        raise NotComputedError("the baseline's stored scores are for other predictions")
+    stand_in = benchmark.work.profile.baselines[name].stand_in
+    return scores, {"note": (stand_in,) if stand_in else ()}
 
 
-@dataclass(frozen=True)
-class TrainedSelector(Informed):
+def trained_selector(benchmark: Benchmark) -> tuple[Floats, About]:
     """The log-odds of being right, from a logistic regression that never saw the item's group.
 
     As in LYP, it reads the image's and the answer's features and the answer's probability. It
     learns from the other folds of the evaluated part, and from the validation part.
     """
-
-    kind = "lyp"
-    title = method_label(kind)
-
-    def run(self, benchmark: Benchmark) -> tuple[Floats, About]:
-        same = benchmark.work, benchmark.spec, benchmark.predictor
-        parts = [load_benchmark(*same)]
-        if benchmark.work.settings.part == "test":
-            with suppress(NotComputedError):
-                parts.append(load_benchmark(*same, part="validation"))
-        features = np.concatenate([*map(_features, parts)])
-        right = 1 - np.concatenate([part.losses() for part in parts])
-        groups = pd.concat([part.rows["group"] for part in parts]).to_numpy()
-        asked, scores = _features(benchmark), np.zeros(len(benchmark.rows))
-        folds = GroupKFold(min(_FOLDS, len(set(groups))))
-        for train, held_out in folds.split(features, None, groups):
-            rows = benchmark.rows["group"].isin(groups[held_out]).to_numpy()
-            if rows.any() and len(set(right[train])) > 1:
-                scores[rows] = _fit(features[train], right[train]).decision_function(asked[rows])
-        return scores, {"note": (_NO_PEERS,)}
+    same = benchmark.work, benchmark.spec, benchmark.predictor
+    parts = [load_benchmark(*same)]
+    if benchmark.work.settings.part == "test":
+        with suppress(NotComputedError):
+            parts.append(load_benchmark(*same, part="validation"))
+    features = np.concatenate([*map(_features, parts)])
+    right = 1 - np.concatenate([part.losses() for part in parts])
+    groups = pd.concat([part.rows["group"] for part in parts]).to_numpy()
+    asked, scores = _features(benchmark), np.zeros(len(benchmark.rows))
+    folds = GroupKFold(min(_FOLDS, len(set(groups))))
+    for train, held_out in folds.split(features, None, groups):
+        rows = benchmark.rows["group"].isin(groups[held_out]).to_numpy()
+        if rows.any() and len(set(right[train])) > 1:
+            scores[rows] = _fit(features[train], right[train]).decision_function(asked[rows])
+    return scores, {"note": (_NO_PEERS,)}
 
 
-@dataclass(frozen=True)
-class Random(Informed):
-    """A score that knows nothing."""
-
-    kind = "random"
-    title = "Random"
-
-    def run(self, benchmark: Benchmark) -> tuple[Floats, About]:
-        return np.random.default_rng(benchmark.work.settings.seed).random(len(benchmark.rows)), {}
-
-
-def chosen(work: Workspace) -> list[Score]:
-    """The profile's stored baselines and three that are computed here, or those asked for."""
-    known: dict[str, Score] = {name: Stored(name, b) for name, b in work.profile.baselines.items()}
-    known |= {score.kind: score for score in (TrainedSelector(), Margin(), Random())}
-    return [choose(known, name, "baseline") for name in work.settings.baselines or known]
+def rivals(work: Workspace) -> dict[str, Control]:
+    """The paper's rivals that were asked for: the profile's stored ones, and a trained selector."""
+    found = {}
+    for name in _asked_for(work):
+        if spec := work.profile.baselines.get(name):
+            title = ", ".join([method_label(spec.method), *spec.setting.values()])
+            found[title] = marked(stored_baseline, name, kind=spec.method, **spec.setting)
+        elif name == "lyp":
+            found[method_label(name)] = marked(trained_selector, kind=name)
+    return found
 
 
-def papers_rivals(work: Workspace) -> list[str]:
-    """The names of the chosen baselines that the paper compares with."""
-    return [score.label for score in chosen(work) if not isinstance(score, Margin | Random)]
+def plain_rivals(work: Workspace) -> dict[str, AnyScore]:
+    """The margin and a score that knows nothing, if they were asked for."""
+
+    def random(items: Items) -> Floats:
+        return np.random.default_rng(work.settings.seed).random(len(items))
+
+    random.kind = "random"  # type: ignore[attr-defined]
+    known: dict[str, AnyScore] = {"margin": Margin(), "random": random}
+    return {name.capitalize(): known[name] for name in _asked_for(work) if name in known}
 
 
 def judged_items(benchmark: Benchmark) -> Benchmark:
@@ -108,9 +89,9 @@ def judged_items(benchmark: Benchmark) -> Benchmark:
     work = benchmark.work
     if predictor := work.profile.judged_predictors.get(benchmark.spec.name):
         benchmark = load_benchmark(work, benchmark.spec, predictor)
-    for score in (score for score in chosen(work) if isinstance(score, Stored)):
+    for name in (name for name in _asked_for(work) if name in work.profile.baselines):
         with suppress(NotComputedError):
-            if (is_judged := ~np.isnan(_stored(benchmark, score.name))).any():
+            if (is_judged := ~np.isnan(_stored(benchmark, name))).any():
                 return benchmark.subset(is_judged)
     return benchmark
 
@@ -122,6 +103,11 @@ def record_papers_tables(frame: pd.DataFrame, work: Workspace) -> dict[str, pd.D
         name: record(name, work.settings, frame[frame["kind"].isin([*kinds, *ours])])
         for name, kinds in _TABLES.items()
     }
+
+
+def _asked_for(work: Workspace) -> list[str]:
+    known = {name: name for name in (*work.profile.baselines, "lyp", "margin", "random")}
+    return [choose(known, name, "baseline") for name in work.settings.baselines or known]
 
 
 def _stored(benchmark: Benchmark, baseline: str) -> Floats:

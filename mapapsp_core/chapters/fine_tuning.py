@@ -1,8 +1,7 @@
 """Table B.4: scores from an encoder tuned on the in-domain memory, or from a stand-in for one."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -10,39 +9,30 @@ from numpy.typing import ArrayLike
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from mapapsp_core.method.scores import AnyScore, Score
+from mapapsp_core.method.naming import described
+from mapapsp_core.method.scores import AnyScore
 from mapapsp_core.method.vectors import Vectors, unit
 from mapapsp_core.store.folder import Entry, NotComputedError
-from mapapsp_core.study.benchmarks import About, Benchmark, Informed, load_benchmark
+from mapapsp_core.study.benchmarks import About, Benchmark, Control, load_benchmark, marked
 from mapapsp_core.study.workspace import Workspace
 
 _HEAD = "a linear head on frozen image features replaces fine-tuning"
 _STEPS, _MOST_IMAGES, _TEMPERATURE = 15, 4096, 0.01
 
 
-@dataclass(frozen=True)
-class Tuned(Informed):
+def tuned(score: AnyScore) -> Control:
     """Any score, on the tuned encoder's vectors of the same answers."""
+    return marked(_on_tuned_vectors, score, **described(score))
 
-    score: AnyScore
 
-    @property
-    def about(self) -> About:
-        return self.score.about if isinstance(self.score, Score) else {}
-
-    def with_defaults(self, **defaults: Any) -> Self:
-        if isinstance(self.score, Score):
-            return replace(self, score=self.score.with_defaults(**defaults))
-        return self
-
-    def run(self, benchmark: Benchmark) -> tuple[ArrayLike, About]:
-        work, stand_ins = _tuned_workspace(benchmark)
-        is_own = benchmark.predictor == benchmark.work.encoder.name
-        tuned = load_benchmark(work, benchmark.spec, None if is_own else benchmark.predictor)
-        vectors = replace(tuned.vectors, chosen=benchmark.vectors.chosen)
-        values, about = replace(benchmark, work=work, vectors=vectors).run(self.score)
-        notes = (*stand_ins, *about.get("note", ()))
-        return values, about | {"sp_vlm": f"{benchmark.work.encoder.name}_tuned", "note": notes}
+def _on_tuned_vectors(score: AnyScore, benchmark: Benchmark) -> tuple[ArrayLike, About]:
+    work, stand_ins = _tuned_workspace(benchmark)
+    is_own = benchmark.predictor == benchmark.work.encoder.name
+    same = load_benchmark(work, benchmark.spec, None if is_own else benchmark.predictor)
+    vectors = replace(same.vectors, chosen=benchmark.vectors.chosen)
+    values, about = replace(benchmark, work=work, vectors=vectors).run(score)
+    notes = (*stand_ins, *about.get("note", ()))
+    return values, about | {"sp_vlm": f"{benchmark.work.encoder.name}_tuned", "note": notes}
 
 
 def fit_head(images: Vectors, texts: Vectors, targets: np.ndarray, ridge: float) -> Vectors:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,7 @@ from mapapsp_core.method.classes import labelled_images
 from mapapsp_core.method.few_shot import prototype_cosines
 from mapapsp_core.method.fused import Fused
 from mapapsp_core.method.items import Items
-from mapapsp_core.method.scores import Contrastive, Floats, Papsp
+from mapapsp_core.method.scores import Contrastive, Floats, Papsp, contrastive_log_odds, cosines
 from mapapsp_core.report.findings import NOTHING, Finding, Gain, gain, pooled_cell, values
 from mapapsp_core.report.labels import escape_markdown, percent
 from mapapsp_core.report.pooling import gains
@@ -21,48 +20,39 @@ from mapapsp_core.report.tables import markdown
 from mapapsp_core.selective.bootstrap import Estimate, weighted_sum
 from mapapsp_core.selective.curves import risk_coverage
 from mapapsp_core.store.folder import consensus_entry, prototypes_entry
-from mapapsp_core.study.benchmarks import About, Benchmark, Informed, load_benchmark
+from mapapsp_core.study.benchmarks import About, Benchmark, load_benchmark
 from mapapsp_core.study.comparison import Comparison
 from mapapsp_core.study.results import estimated, load_results, select, to_frame
 from mapapsp_core.study.workspace import Workspace
 
 
-@dataclass(frozen=True)
-class TrustVlm(Informed):
+def trustvlm(benchmark: Benchmark) -> tuple[Floats, About]:
     """Dong et al. (arXiv:2505.23745): the softmax, plus a cosine with the class's mean image."""
-
-    kind = "trustvlm"
-    backbone: str | None = None  # that embeds the images, if not the encoder
-
-    def run(self, benchmark: Benchmark) -> tuple[Floats, About]:
-        items, name = benchmark.items, benchmark.spec.name
-        about: About = {"memory": "in_domain"}
-        if self.backbone:
-            model = benchmark.work.profile.model(self.backbone)
-            about["note"] = (f"{model.title} replaces TrustVLM's DINOv2 base",)
-            near = benchmark.stored(prototypes_entry(name, model), "cosine")
-            weight = 0.1 if name == "pets" else 1  # as in its authors' scripts
-        else:
-            shots = labelled_images(items.memory("in_domain"), items.candidates)
-            near = prototype_cosines(items.images, *shots).to_numpy()
-            near, weight = near[np.arange(len(items)), items.chosen], 3  # chosen on validation
-        return expit(Contrastive()(items)) + weight * near, about
+    items = benchmark.items
+    shots = labelled_images(items.memory("in_domain"), items.candidates)
+    near = prototype_cosines(items.images, *shots).to_numpy()[np.arange(len(items)), items.chosen]
+    weight = 3  # chosen on validation
+    return expit(Contrastive()(items)) + weight * near, {"memory": "in_domain"}
 
 
-@dataclass(frozen=True)
-class UsualWords(Informed):
+def trustvlm_with_dinov2(benchmark: Benchmark) -> tuple[Floats, About]:
+    """The same, with the images embedded by DINOv2."""
+    model, name = benchmark.work.profile.model("dinov2_small"), benchmark.spec.name
+    near = benchmark.stored(prototypes_entry(name, model), "cosine")
+    weight = 0.1 if name == "pets" else 1  # as in its authors' scripts
+    about = {"memory": "in_domain", "note": (f"{model.title} replaces TrustVLM's DINOv2 base",)}
+    return expit(Contrastive()(benchmark.items)) + weight * near, about
+
+
+def usual_words(benchmark: Benchmark) -> tuple[Floats, About]:
     """A control: the cosine, plus a liking for the memory's words that ignores the image."""
-
-    kind = "usual_words"
-
-    def run(self, benchmark: Benchmark) -> tuple[Floats, About]:
-        term = benchmark.stored(consensus_entry(benchmark.spec.name, benchmark.predictor), "blind")
-        return Papsp()(benchmark.items) + term, {"memory": "in_domain"}
+    term = benchmark.stored(consensus_entry(benchmark.spec.name, benchmark.predictor), "blind")
+    return Papsp()(benchmark.items) + term, {"memory": "in_domain"}
 
 
 def sentence_prior(items: Items) -> Floats:
     """A control: the fused score in matching, with no image."""
-    return Fused().combined(Fused().parts(items) | {"cosine": np.zeros(1)}, items)
+    return contrastive_log_odds(Fused().term(items), items.chosen)
 
 
 def with_plain(result: Comparison) -> Comparison:
@@ -84,8 +74,9 @@ def error_rates(result: Comparison, work: Workspace) -> pd.DataFrame:
     for case in (case for case in result.cases if case.draws):
         own = load_benchmark(work, work.profile.dataset(case.rows["Oracle"]["dataset"]))
         for name, score in case.scores.items():
-            if "memory_term" in (parts := score.parts(own.items)):
-                picked = (parts["cosine"] + parts["memory_term"]).argmax(axis=1)
+            if hasattr(score, "term"):
+                direct = cosines(own.items.images, own.items.candidates)
+                picked = (direct + score.term(own.items)).argmax(axis=1)
                 wrong = np.mean(picked != own.rows["label"])
                 rows.append({**case.rows[name], "metric": "error_as_classifier", "value": wrong})
                 if (row := case.rows[name])["kind"] == "fused":

@@ -15,8 +15,9 @@ from IPython.display import HTML
 from mapapsp_core.data.images import open_image
 from mapapsp_core.data.loading import load_dataset
 from mapapsp_core.data.readers.gallery import gallery_captions
+from mapapsp_core.method import equations
 from mapapsp_core.method.items import Items
-from mapapsp_core.method.memory import Memory, proxy_weights
+from mapapsp_core.method.memory import Memory
 from mapapsp_core.method.memory_folder import MemoryFolder
 from mapapsp_core.method.scores import Floats
 from mapapsp_core.store.folder import Entry, NotComputedError, rewritten_entry
@@ -47,7 +48,7 @@ class Gallery:
         """The `k` captions nearest to a row's photograph, with their weights in Eq. 6."""
         found = self.memory.neighbours(self.items.images[[row]], k, encoder=self.items.encoder)
         texts = [self.words[n] for n in found.rows[0]]
-        return dict(zip(texts, proxy_weights(found.similarities)[0], strict=True))
+        return dict(zip(texts, equations.weights(found.similarities)[0], strict=True))
 
     def cards(self, rows: Iterable[int], scores: Mapping[str, Floats], k: int = 0) -> HTML:
         """Each photograph with its captions' scores. With `k`, what MA-PAPSP compares, too."""

@@ -1,37 +1,26 @@
 """The grounded score at work, on the gallery's photographs."""
 
-from dataclasses import replace
 from html import escape
 
-import numpy as np
 from IPython.display import HTML
 
 from mapapsp_core.chapters.gallery import Gallery, photograph
 from mapapsp_core.method.grounded import Grounded
-from mapapsp_core.method.items import Items, Sentences
-
-
-def as_one_caption(gallery: Gallery, rows: list[int]) -> Items:
-    """Some captions of one photograph, as the sentences of a longer one."""
-    items, each = gallery.items, gallery.items.by_sentence()
-    nouns = [each.nouns[row] for row in rows]
-    joined = Sentences(np.zeros(len(rows), np.intp), each.vectors[rows], nouns, each.words[rows])
-    first = {name: getattr(items, name)[rows[:1]] for name in ("images", "candidates", "chosen")}
-    return replace(items, **first, sentences=None, by_sentence=lambda: joined)
 
 
 def worked(gallery: Gallery, score: Grounded, *captions: str) -> HTML:
     """The photograph beside each sentence's cosine, its things' chances and its score."""
     rows = gallery.find(*captions)
-    found = score.grounds(as_one_caption(gallery, rows))
-    each, chances, lines = score.sentence_scores(found), found.chances[0], []
-    for n, row in enumerate(rows):
-        things = (f"{noun} {np.exp(chances[noun]):.2f}" for noun in found.sentences.nouns[n])
+    found, lines = score.explain(gallery.items).set_index("item").loc[rows], []
+    each = found[found["role"] == "sentence"]
+    for row in rows:
+        named = found[(found["role"] == "thing") & (found.index == row)].sort_values("text")
+        things = (f"{one.text} {one.chance:.2f}" for one in named.itertuples())
         text, verdict = (escape(gallery.rows[name][row]) for name in ("caption", "verdict"))
-        least = " <b>Least supported.</b>" if n == each.argmin() else ""
+        least = " <b>Least supported.</b>" if row == each["score"].idxmin() else ""
         lines.append(
             f"<p><b>{text}</b> {verdict}<br>Chances: {', '.join(things)}. "
-            f"Cosine {found.cosines[n]:.3f}. Score {each[n]:.2f}.{least}</p>"
+            f"Cosine {each['cosine'][row]:.3f}. Score {each['score'][row]:.2f}.{least}</p>"
         )
     first = gallery.rows.iloc[rows[0]]
     return HTML(

@@ -1,15 +1,15 @@
 """The grounded score's rivals on false captions, and a summary of how they all do."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from mapapsp_core.method.grounded import Grounded
+from mapapsp_core.method.grounded import least_of_each
 from mapapsp_core.method.items import Items
-from mapapsp_core.method.scores import AnyScore, Floats
+from mapapsp_core.method.scores import AnyScore, Floats, cosines
 from mapapsp_core.method.words import listed
 from mapapsp_core.report import figures, style
 from mapapsp_core.report.findings import pooled_cell
@@ -18,7 +18,7 @@ from mapapsp_core.report.pooling import gains, measured, pooled_by
 from mapapsp_core.report.tables import markdown
 from mapapsp_core.selective.curves import risk_coverage
 from mapapsp_core.store.folder import NotComputedError, detections_entry, likelihood_entry
-from mapapsp_core.study.benchmarks import About, Benchmark, Informed, benchmark
+from mapapsp_core.study.benchmarks import About, Benchmark, benchmark
 from mapapsp_core.study.compare import compare
 from mapapsp_core.study.comparison import Comparison
 from mapapsp_core.study.results import to_frame
@@ -33,7 +33,8 @@ _COVERAGES = (80, 90)
 
 def least_sentence(items: Items) -> Floats:
     """The cosine of the sentence that fits its image least."""
-    return Grounded(None).parts(items)["cosine"][:, 0]
+    each = items.by_sentence()
+    return least_of_each(cosines(items.images[each.item], each.vectors[:, None])[:, 0], each.item)
 
 
 def fewest_words(items: Items) -> Floats:
@@ -47,29 +48,18 @@ def fewest_things(items: Items) -> Floats:
     return -np.array([*map(len, items.nouns)], np.float64)
 
 
-@dataclass(frozen=True)
-class Position(Informed):
+def position(benchmark: Benchmark) -> Floats:
     """An earlier sentence is trusted more."""
-
-    kind = "position"
-
-    def run(self, benchmark: Benchmark) -> tuple[Floats, About]:
-        if "position" not in benchmark.rows:
-            raise NotComputedError("only a sentence has a position")
-        return -benchmark.rows["position"].to_numpy(np.float64), {}
+    if "position" not in benchmark.rows:
+        raise NotComputedError("only a sentence has a position")
+    return -np.asarray(benchmark.rows["position"], np.float64)
 
 
-@dataclass(frozen=True)
-class OwnOdds(Informed):
+def own_odds(benchmark: Benchmark, per_token: bool = False) -> tuple[Floats, About]:
     """The captioner's own log-probability of its caption: in all, or `per_token`."""
-
-    kind = "own_odds"
-    per_token: bool = False
-
-    def run(self, benchmark: Benchmark) -> tuple[Floats, About]:
-        entry = likelihood_entry(benchmark.work.profile, benchmark.spec.name, benchmark.predictor)
-        total = benchmark.stored(entry, "total")
-        return total / benchmark.stored(entry, "tokens") if self.per_token else total, {}
+    entry = likelihood_entry(benchmark.work.profile, benchmark.spec.name, benchmark.predictor)
+    tokens = benchmark.stored(entry, "tokens") if per_token else 1
+    return benchmark.stored(entry, "total") / tokens, {"kind": "own_odds"}
 
 
 def with_own_odds(whole: Benchmark) -> Benchmark:
@@ -78,24 +68,19 @@ def with_own_odds(whole: Benchmark) -> Benchmark:
     return whole.subset(whole.rows["image_id"].isin(table.rows["image_id"]))
 
 
-@dataclass(frozen=True)
-class Detector(Informed):
+def detector(benchmark: Benchmark) -> Floats:
     """A ceiling that knows CHAIR's list: a detector's log confidence in each named object."""
-
-    kind = "detector"
-
-    def run(self, benchmark: Benchmark) -> tuple[Floats, About]:
-        work, spec, rows = benchmark.work, benchmark.spec, benchmark.rows
-        found = work.table(detections_entry(work.profile, spec)).rows.set_index("image_id")
-        if not rows["image_id"].isin(found.index).all():
-            raise NotComputedError("the detector was run only on the test part")
-        each = sentence_rows(work, spec, benchmark.predictor, "chair", rows)
-        named = each.assign(name=listed(each["named"])).explode("name").dropna()
-        named = named.drop_duplicates(["item", "name"])
-        places = found.index.get_indexer(rows["image_id"].iloc[named["item"]])
-        confidences = found.to_numpy()[places, [*map(found.columns.get_loc, named["name"])]]
-        logs = np.log(confidences + _LEAST_CONFIDENCE)
-        return np.asarray(np.bincount(named["item"], logs, len(rows)), np.float64), {}
+    work, spec, rows = benchmark.work, benchmark.spec, benchmark.rows
+    found = work.table(detections_entry(work.profile, spec)).rows.set_index("image_id")
+    if not rows["image_id"].isin(found.index).all():
+        raise NotComputedError("the detector was run only on the test part")
+    each = sentence_rows(work, spec, benchmark.predictor, "chair", rows)
+    named = each.assign(name=listed(each["named"])).explode("name").dropna()
+    named = named.drop_duplicates(["item", "name"])
+    places = found.index.get_indexer(rows["image_id"].iloc[named["item"]])
+    confidences = found.to_numpy()[places, [*map(found.columns.get_loc, named["name"])]]
+    logs = np.log(confidences + _LEAST_CONFIDENCE)
+    return np.asarray(np.bincount(named["item"], logs, len(rows)), np.float64)
 
 
 def on_each_set(scores: Mapping[str, AnyScore], settings: Settings) -> Comparison:
@@ -133,7 +118,7 @@ def rows_of(results: Mapping[str, Comparison]) -> pd.DataFrame:
 
 def _best_rival(result: Comparison) -> str:
     """By its gain on these very items, which favours it. A ceiling or a form of ours is none."""
-    rows = result.frame.query("kind != 'detector' and not method.str.startswith(@OURS)")
+    rows = result.frame.query("method != 'DETR' and not method.str.startswith(@OURS)")
     found = pooled_by(gains(rows), ["method"]).query("gain > 0").sort_values("gain")
     return str(found["method"].iloc[-1]) if len(found) else next(iter(result.cases[0].rows))
 

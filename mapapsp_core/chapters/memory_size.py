@@ -6,27 +6,31 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mapapsp_core.method.scores import memory_label
+from mapapsp_core.method.naming import memory_label
 from mapapsp_core.report.findings import values
 from mapapsp_core.report.html import Cell, Cells, HtmlTable
 from mapapsp_core.report.labels import minus
 from mapapsp_core.report.pooling import gains, measured
 from mapapsp_core.selective.bootstrap import weighted_sum
 from mapapsp_core.study import results
+from mapapsp_core.study.benchmarks import Control, marked
 from mapapsp_core.study.comparison import Case, Comparison
 from mapapsp_core.study.paper import PAPER_MEMORY_SIZE
-from mapapsp_core.study.sizes import AtSize, stored_sizes
+from mapapsp_core.study.sizes import at_size, stored_sizes
 from mapapsp_core.study.workspace import Workspace
 
 _PAPER_SMALLEST_SHARE = 0.2
 
 
-def large_sizes(work: Workspace) -> list[AtSize]:
-    """Every size at which the store's large memories were scored."""
-    found = []
+def large_sizes(work: Workspace) -> dict[str, Control]:
+    """MA-PAPSP at every size at which the store's large memories were scored."""
+    found = {}
     for memory in work.settings.small_memories:
         sizes = {n for spec in work.evaluated for n in stored_sizes(work, spec.name, memory)[1]}
-        found += [AtSize(memory, size) for size in sorted(sizes)]
+        for size in sorted(sizes):
+            columns = {"kind": "ma_papsp", "memory": memory, "entries": size, "reach": "large"}
+            name = f"MA-PAPSP, {memory_label(memory)}, {size:,} entries"
+            found[name] = marked(at_size, memory, size, **columns)
     return found
 
 

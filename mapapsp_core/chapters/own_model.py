@@ -16,7 +16,8 @@ from mapapsp_core.abstain.items import numbered_columns
 from mapapsp_core.abstain.memories import find_encoder
 from mapapsp_core.abstain.scorer import Scorer
 from mapapsp_core.method.grounded import Grounded
-from mapapsp_core.method.scores import AnyScore, Score
+from mapapsp_core.method.naming import settings_of
+from mapapsp_core.method.scores import AnyScore
 from mapapsp_core.seals import is_sealed
 from mapapsp_core.study.compare import compare, compare_columns
 from mapapsp_core.study.comparison import Comparison
@@ -86,8 +87,8 @@ def _references(file: Path, settings: Settings) -> Path | None:
 
 
 def _reading_whole_texts(scores: Mapping[str, AnyScore]) -> dict[str, AnyScore]:
-    return {name: s for name, s in scores.items() if isinstance(s, Score) and s.reads_whole_text}
+    return {name: s for name, s in scores.items() if isinstance(s, Grounded)}
 
 
 def _needs_memory(score: AnyScore) -> bool:
-    return isinstance(score, Score) and "memory" in score.settings and score.kind != "grounded"
+    return "memory" in settings_of(score) and not isinstance(score, Grounded)

@@ -8,7 +8,8 @@ import numpy as np
 
 from mapapsp_core.chapters.gallery import Gallery, photograph
 from mapapsp_core.course.widget import Control, Frame, Plot, Widget, key
-from mapapsp_core.method.scores import AnyScore, Contrastive, Floats, MaPapsp, Part, Parts
+from mapapsp_core.method.naming import Part
+from mapapsp_core.method.scores import AnyScore, Floats, Proxy, contrastive_log_odds, cosines
 from mapapsp_core.report import style
 from mapapsp_core.selective.curves import augrc, aurc, oracle_scores
 from mapapsp_core.study.benchmarks import Benchmark
@@ -82,15 +83,16 @@ def memory(benchmark: Benchmark, name: str) -> Widget:
     items, losses = benchmark.items, benchmark.losses()
     parts = [items.memory(Part(name, share)) for share in (0.05, 0.1, 0.25, 0.5, 1)]
     plot, memories = Plot(1.2 * losses.mean()), {len(part): part for part in parts}
+    direct = cosines(items.images, items.candidates)
     still = plot.axes() + key({"MA-PAPSP": style.BLUE, "The softmax alone": style.GREEN})
 
     @cache
-    def cosines(k: int, size: int) -> Parts:
-        return MaPapsp(memories[size], k).parts(items)
+    def by_proxy(k: int, size: int) -> Floats:
+        return cosines(Proxy(memories[size], k).proxies(items), items.candidates)
 
     def draw(k: int, temperature: float, size: int) -> Frame:
-        ours = MaPapsp(temperature=temperature).combined(cosines(k, size), items)
-        plain = Contrastive(temperature).combined(cosines(k, size), items)
+        ours = contrastive_log_odds(by_proxy(k, size), items.chosen, temperature)
+        plain = contrastive_log_odds(direct, items.chosen, temperature)
         return Frame(
             [
                 still,

@@ -8,11 +8,14 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
+from mapapsp_core.method.explaining import of_candidates, of_neighbours
 from mapapsp_core.method.items import Items
 from mapapsp_core.method.memory import Memory, as_votes, voters
-from mapapsp_core.method.scores import Floats, MemoryChoice, Parts, Score, cosines
+from mapapsp_core.method.naming import MemoryChoice, Score
+from mapapsp_core.method.scores import Floats, cosines
 from mapapsp_core.method.search import Neighbours
 from mapapsp_core.method.vectors import Vectors
 
@@ -41,21 +44,17 @@ class Consensus(Score):
     title = "Consensus"
     memory: MemoryChoice = "in_domain"
 
-    def parts(self, items: Items) -> Parts:
+    def explain(self, items: Items, in_full: bool = False) -> pd.DataFrame:
         memory = items.memory(self.memory)
-        if items.from_benchmark and not memory.folder:  # the store keeps the term, and no words
-            term = items.from_benchmark(lambda whole: (whole.consensus_term(self.memory), {}))
-        elif items.sentences is None:
-            raise ValueError("the consensus score needs the items' `sentences`")
-        else:
+        if memory.folder or (term := items.consensus_term(self.memory)) is None:
+            if items.sentences is None:
+                raise ValueError("the consensus score needs the items' `sentences`")
             term = _wording(memory).term(items.images, items.sentences)
-        return {"cosine": cosines(items.images, items.texts[:, None]), "memory_term": term[:, None]}
-
-    def combined(self, parts: Parts, items: Items) -> Floats:
-        return (parts["cosine"] + parts["memory_term"])[:, 0]
-
-    def neighbours(self, items: Items) -> tuple[Neighbours, Floats]:
-        return _voters(items.memory(self.memory), items.images)
+        direct = cosines(items.images, items.texts[:, None])
+        parts = {"cosine": direct, "memory_term": term[:, None]}
+        found = of_candidates(items, direct[:, 0] + term, direct, in_full, **parts)
+        near = [of_neighbours(*_voters(memory, items.images))] if in_full else []
+        return pd.concat([found, *near])
 
 
 class Wording:

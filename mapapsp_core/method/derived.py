@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from mapapsp_core.method.memory import Memory
 from mapapsp_core.method.search import CannotAnswerError, Neighbours, best_of, nearest
-from mapapsp_core.method.search_cache import DEPTH
+from mapapsp_core.method.search_cache import DEPTH, SearchCache
 from mapapsp_core.method.shards import BorrowedVectors, Keys
 from mapapsp_core.method.vectors import Vectors
 
@@ -19,7 +19,11 @@ _SAME_IMAGE = 0.9995  # a cosine: rounding to three decimals stays well above it
 class Selection(Memory):
     """The entries of other memories at some rising positions. It reuses their searches."""
 
-    def __init__(self, parts: Sequence[tuple[Memory, Rows]]) -> None:
+    def __init__(
+        self, parts: Sequence[tuple[Memory, Rows]], cache: SearchCache | None = None
+    ) -> None:
+        sides = {memory.usual_side for memory, _ in parts}
+        self.usual_side, self.cache = sides.pop() if len(sides) == 1 else "text", cache
         self._parts, self.encoder, self.backend = parts, parts[0][0].encoder, parts[0][0].backend
         self._starts = np.cumsum([0, *(len(rows) for _, rows in parts[:-1])])
         self.texts = BorrowedVectors([(memory.texts, rows) for memory, rows in parts])

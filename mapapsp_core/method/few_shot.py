@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from mapapsp_core.method.classes import labelled_images
 from mapapsp_core.method.items import Items
-from mapapsp_core.method.scores import Contrastive, Floats, MemoryChoice, Parts, Score, cosines
+from mapapsp_core.method.naming import MemoryChoice, Score
+from mapapsp_core.method.scores import Floats, contrastive_log_odds, cosines
 from mapapsp_core.method.vectors import Vectors
 
 Labels = NDArray[np.intp]
@@ -58,21 +59,21 @@ def discriminant(queries: Vectors, shots: Vectors, labels: Labels) -> Any:
 class FewShot(Score):
     """Eq. 8 on the cosines plus `classifier(queries, shots, labels)`, which is (n, classes)."""
 
-    kind = "few_shot"
     title = "Few-shot"
     classifier: Any
     memory: MemoryChoice = "in_domain"
 
-    def parts(self, items: Items) -> Parts:
+    @property
+    def kind(self) -> str:  # type: ignore[override]
+        return str(self.classifier.__name__)
+
+    def __call__(self, items: Items) -> Floats:
+        fit = cosines(items.images, items.candidates) + self.term(items)
+        return contrastive_log_odds(fit, items.chosen)
+
+    def term(self, items: Items) -> Floats:
+        """What the classifier adds to each class's cosine, (n, c)."""
         shots, labels = labelled_images(items.memory(self.memory), items.candidates)
         if len(set(labels)) < len(items.candidates):
             raise ValueError("a few-shot score needs a memory with images of every class")
-        term = self.classifier(items.images, shots, labels)
-        return {"cosine": cosines(items.images, items.candidates), "memory_term": term}
-
-    def combined(self, parts: Parts, items: Items) -> Floats:
-        return Contrastive().combined({"cosine": parts["cosine"] + parts["memory_term"]}, items)
-
-    @property
-    def about(self) -> dict[str, Any]:
-        return super().about | {"kind": self.classifier.__name__}
+        return np.asarray(self.classifier(items.images, shots, labels))

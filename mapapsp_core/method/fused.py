@@ -9,19 +9,15 @@ arXiv:2402.04087). In matching it is a prior on the sentence, and ignores the im
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from mapapsp_core.method.classes import class_model
+from mapapsp_core.method.explaining import of_candidates, of_neighbours
 from mapapsp_core.method.items import Items
 from mapapsp_core.method.memory import Memory, voters
-from mapapsp_core.method.scores import (
-    Floats,
-    MemoryChoice,
-    Parts,
-    Score,
-    contrastive_log_odds,
-    cosines,
-)
+from mapapsp_core.method.naming import MemoryChoice, Score
+from mapapsp_core.method.scores import Floats, contrastive_log_odds, cosines
 from mapapsp_core.method.search import Neighbours
 from mapapsp_core.method.vectors import Vectors
 
@@ -52,30 +48,28 @@ class Fused(Score):
     memory: MemoryChoice = "in_domain"
     strength: float | None = None
 
-    def parts(self, items: Items) -> Parts:
+    def term(self, items: Items) -> Floats:
+        """What the memory adds to each candidate's cosine, (n, c)."""
+        return WEIGHTS[items.task] * _EVIDENCE[items.task](items, items.memory(self.memory))
+
+    def explain(self, items: Items, in_full: bool = False) -> pd.DataFrame:
+        is_caption = items.task == "captioning"
         # A caption needs no negatives, so it is its own only candidate.
-        candidates = items.texts[:, None] if items.task == "captioning" else items.candidates
-        evidence = _EVIDENCE[items.task](items, items.memory(self.memory))
-        return {
-            "cosine": cosines(items.images, candidates),
-            "memory_term": WEIGHTS[items.task] * evidence,
-        }
+        direct = cosines(items.images, items.texts[:, None] if is_caption else items.candidates)
+        term = self.term(items)
+        fit = direct + (1 if self.strength is None else self.strength) * term
+        values = fit[:, 0] if is_caption else contrastive_log_odds(fit, items.chosen, _TEMPERATURE)
+        found = of_candidates(items, values, fit, in_full, cosine=direct, memory_term=term)
+        if not in_full or items.task == "classification":  # all of a class's images count alike
+            return found
+        return pd.concat([found, of_neighbours(*_sources(items, items.memory(self.memory)))])
 
-    def combined(self, parts: Parts, items: Items) -> Floats:
-        strength = 1 if self.strength is None else self.strength
-        fused = parts["cosine"] + strength * parts["memory_term"]
-        if items.task == "captioning":
-            return fused[:, 0]
-        return contrastive_log_odds(fused, items.chosen, _TEMPERATURE)
 
-    def neighbours(self, items: Items) -> tuple[Neighbours, Floats] | None:
-        memory = items.memory(self.memory)
-        if items.task == "captioning":
-            return _voters(items, memory)
-        if items.task == "matching":
-            found = _nearest(memory, items.texts, _NEAREST, items.encoder)
-            return found, np.full(found.rows.shape, 1 / found.rows.shape[1])
-        return None  # every image of a class counts, and none as a neighbour
+def _sources(items: Items, memory: Memory) -> tuple[Neighbours, Floats]:
+    if items.task == "captioning":
+        return _voters(items, memory)
+    found = _nearest(memory, items.texts, _NEAREST, items.encoder)
+    return found, np.full(found.rows.shape, 1 / found.rows.shape[1])
 
 
 def _agreement(items: Items, memory: Memory) -> Floats:

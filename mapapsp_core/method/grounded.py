@@ -8,16 +8,19 @@ there, plus the cosine of the sentence that fits least, which also covers all ot
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 from scipy.special import log_expit, softmax
 
-from mapapsp_core.method.items import Items, Sentences
+from mapapsp_core.method.explaining import of_candidates, of_neighbours
+from mapapsp_core.method.items import Items
 from mapapsp_core.method.memory import Memory, as_votes, voters
-from mapapsp_core.method.scores import Floats, MemoryChoice, Parts, Score, cosines
+from mapapsp_core.method.naming import MemoryChoice, Score
+from mapapsp_core.method.scores import Floats, cosines
 from mapapsp_core.method.search import Neighbours
 from mapapsp_core.method.words import things
 
@@ -35,22 +38,6 @@ _KNOWN = 2  # uses of a thing or its synonyms, from which the memory counts in f
 _SAMPLE = 100_000  # captions, at most, that say how frequent a thing is
 
 
-class Grounds(NamedTuple):
-    """What the grounded score finds in some items."""
-
-    sentences: Sentences
-    cosines: Floats  # of each sentence with its image
-    chances: list[dict[str, float]]  # for each item, the log of each named thing's chance
-
-    @property
-    def parts(self) -> Parts:
-        """For each item, its least sentence's cosine and the sum of its `chances`."""
-        least = np.full(len(self.chances), np.inf)
-        np.minimum.at(least, self.sentences.item, self.cosines)
-        named = np.array([sum(own.values()) for own in self.chances], float)
-        return {"cosine": least[:, None], "things_term": named[:, None]}
-
-
 @dataclass(frozen=True)
 class Grounded(Score):
     """Checks each sentence of a caption, and each thing that it names.
@@ -63,37 +50,36 @@ class Grounded(Score):
 
     kind = "grounded"
     title = "Grounded"
-    reads_whole_text = True
     memory: MemoryChoice | None = "default"
     sentence_weight: float | None = None
 
-    def parts(self, items: Items) -> Parts:
-        return self.grounds(items).parts
-
-    def combined(self, parts: Parts, items: Items) -> Floats:
-        return (self._weight * parts["cosine"] + parts["things_term"])[:, 0]
-
-    def grounds(self, items: Items) -> Grounds:
-        """Each sentence's cosine, and each named thing's chance."""
-        sentences, nouns = items.by_sentence(), items.nouns
+    def explain(self, items: Items, in_full: bool = False) -> pd.DataFrame:
+        """Also each `sentence`, scored as a caption of its own, and each `thing`'s `chance`."""
+        sentences, named = items.by_sentence(), _incidence(items.nouns).tocoo()
         memory = None if self.memory is None else items.memory(self.memory)
-        named = _incidence(nouns).tocoo()
-        logs = iter(log_expit(_log_odds(items, named.row, named.col, memory)).tolist())
+        logs = log_expit(_log_odds(items, named.row, named.col, memory))
+        names = np.array(things())[named.col]
+        log_of = dict(zip(zip(named.row, names, strict=True), logs, strict=True))
+        each = zip(sentences.item, sentences.nouns, strict=True)
+        own = [sum(log_of[item, noun] for noun in nouns) for item, nouns in each]
+        weight = SENTENCE_WEIGHT if self.sentence_weight is None else self.sentence_weight
         fits = cosines(items.images[sentences.item], sentences.vectors[:, None])[:, 0]
-        return Grounds(sentences, fits, [{noun: next(logs) for noun in own} for own in nouns])
+        least, total = least_of_each(fits, sentences.item), np.bincount(named.row, logs, len(items))
+        parts = {"cosine": least[:, None], "things_term": total[:, None]}
+        by_sentence = {"item": sentences.item, "score": weight * fits + own, "cosine": fits}
+        by_thing = {"item": named.row, "text": names, "chance": np.exp(logs)}
+        frames = [
+            of_candidates(items, weight * least + total, least[:, None], in_full, **parts),
+            pd.DataFrame(by_sentence).assign(role="sentence"),
+            pd.DataFrame(by_thing).assign(role="thing").sort_values(["item", "chance"]),
+        ]
+        near = [of_neighbours(*_voters(memory, items))] if in_full and memory else []
+        return pd.concat([*frames, *near])
 
-    def sentence_scores(self, found: Grounds) -> Floats:
-        """The score that each sentence would get as a caption of its own."""
-        each = zip(found.sentences.item, found.sentences.nouns, strict=True)
-        named = [sum(found.chances[item][noun] for noun in nouns) for item, nouns in each]
-        return np.asarray(self._weight * found.cosines + named)
 
-    def neighbours(self, items: Items) -> tuple[Neighbours, Floats] | None:
-        return None if self.memory is None else _voters(items.memory(self.memory), items)
-
-    @property
-    def _weight(self) -> float:
-        return SENTENCE_WEIGHT if self.sentence_weight is None else self.sentence_weight
+def least_of_each(values: Floats, item: NDArray[np.intp]) -> Floats:
+    """The least value of each item, in order."""
+    return np.asarray(pd.Series(values).groupby(item).min())
 
 
 def _log_odds(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,20 +13,6 @@ from mapapsp_core.method.words import things_in
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-def _given_memory(memory: Any) -> Memory:
-    if not isinstance(memory, Memory):
-        raise ValueError(f"{memory!r} names a benchmark's memory: pass a `Memory` for other items")
-    return memory
-
-
-def _no_other_negatives(kind: str, count: int | None = None) -> Vectors:
-    raise ValueError(f"a contrast needs at least one negative, and these items have no {kind!r}")
-
-
-def _not_read() -> Any:
-    raise ValueError("only the captions of a benchmark or a `Scorer` are read by sentence")
 
 
 @dataclass(frozen=True)
@@ -46,6 +32,16 @@ class Sentences:
     words: NDArray[np.intp]
 
 
+class Source(Protocol):
+    """Fetches what only some scores ask for. A benchmark has one, and so has a `Scorer`."""
+
+    def memory(self, choice: Any) -> Memory: ...
+    def candidates(self, kind: str, count: int | None) -> Vectors: ...
+    def sentences(self) -> Sentences: ...
+    def thing_vectors(self) -> Vectors: ...
+    def consensus_term(self, choice: Any) -> NDArray[np.float64] | None: ...
+
+
 @dataclass(frozen=True, repr=False)
 class Items:
     """A predictor's answers for n images, each among c candidates. Vectors have length 1.
@@ -57,18 +53,11 @@ class Items:
         chosen: Shape (n,): which candidate is the answer.
         encoder: The name of the encoder that made the vectors.
         task: `captioning`, `classification` or `matching`.
-        memory: Gives a `Memory` by its name or folder, as in `items.memory("in_domain")`.
-        candidates_with: Gives captions' candidates with another kind and number of negatives.
         ids: A text that names each item. For your own file, it is the row's number, from 1. A
             labelled image's name may hold its class, so there it is a digest of the name.
         sentences: The answers' words. A benchmark has them for classes and for our own models'
             captions, and for the rest once `data` names the folder of data sets.
-        by_sentence: Gives the captions' `Sentences`. A caption's own vector is of its first 64
-            tokens, and these cover all of it.
-        thing_vectors: Gives a vector for each noun in `things.txt`, in alphabetical order.
         columns: For your own file, its other columns, less the truth.
-        from_benchmark: For a rival or control that is no score a user could apply: calls a
-            function with the whole benchmark. None for your own files.
     """
 
     images: Vectors
@@ -76,16 +65,11 @@ class Items:
     chosen: NDArray[np.intp]
     encoder: str
     task: str = "captioning"
-    memory: Callable[[Any], Memory] = field(default=_given_memory, kw_only=True)
-    candidates_with: Callable[[str, int | None], Vectors] = field(
-        default=_no_other_negatives, kw_only=True
-    )
     ids: Sequence[str] | None = field(default=None, kw_only=True)
     columns: "pd.DataFrame | None" = field(default=None, kw_only=True)
     sentences: Sequence[str] | None = field(default=None, kw_only=True)
-    by_sentence: Callable[[], Sentences] = field(default=_not_read, kw_only=True)
-    thing_vectors: Callable[[], Vectors] = field(default=_not_read, kw_only=True)
-    from_benchmark: Callable[[Any], NDArray[Any]] | None = field(default=None, kw_only=True)
+    _source: Source | None = field(default=None, kw_only=True)
+    _only_memory: Memory | Callable[[], Memory] | None = field(default=None, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.chosen)
@@ -93,15 +77,35 @@ class Items:
     def __repr__(self) -> str:
         return f"Items({len(self):,} {self.task} answers, embedded by {self.encoder})"
 
+    def memory(self, choice: Any) -> Memory:
+        """A `Memory` by its name or folder, as in `items.memory("in_domain")`."""
+        only = self._only_memory
+        if isinstance(choice, Memory) and (only is not None or self._source is None):
+            return choice  # a benchmark would check its encoder, and note it in the results
+        if only is None:
+            return self._fetch(f"the memory {choice!r}: pass a `Memory`").memory(choice)
+        return only if isinstance(only, Memory) else only()
+
     def with_memory(self, memory: Memory | Callable[[], Memory]) -> "Items":
         """The same items, for which every name gives this memory, or what this function returns."""
+        return replace(self, _only_memory=memory)
 
-        def find(choice: Any) -> Memory:
-            if isinstance(choice, Memory):
-                return choice
-            return memory if isinstance(memory, Memory) else memory()
+    def candidates_with(self, kind: str, count: int | None = None) -> Vectors:
+        """Captions' candidates with another kind and number of negatives, (n, c, d)."""
+        return self._fetch("negatives: give at least one negative").candidates(kind, count)
 
-        return replace(self, memory=find, from_benchmark=None)
+    def by_sentence(self) -> Sentences:
+        """The captions' sentences. A caption's own vector is only of its first 64 tokens."""
+        return self._fetch("sentences").sentences()
+
+    def thing_vectors(self) -> Vectors:
+        """A vector for each noun in `things.txt`, in alphabetical order."""
+        return self._fetch("things").thing_vectors()
+
+    def consensus_term(self, choice: Any) -> NDArray[np.float64] | None:
+        """What a benchmark's store keeps in place of its memory's words."""
+        is_own = self._source is None or self._only_memory is not None
+        return None if is_own else self._fetch("words").consensus_term(choice)
 
     @property
     def texts(self) -> Vectors:
@@ -119,3 +123,8 @@ class Items:
         for item, nouns in zip(sentences.item, sentences.nouns, strict=True):
             named[item].update(nouns)
         return [*map(sorted, named)]
+
+    def _fetch(self, what: str) -> Source:
+        if self._source is None:
+            raise ValueError(f"only the items of a benchmark or a `Scorer` can fetch {what}")
+        return self._source

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_matrix
 from scipy.special import softmax
 
+from mapapsp_core.method import equations
 from mapapsp_core.method.compressed import search_index
 from mapapsp_core.method.memory_folder import MemoryFolder
 from mapapsp_core.method.search import (
@@ -28,15 +29,7 @@ from mapapsp_core.method.words import things_in
 Modality = Literal["text", "image"]
 NounsAt = Callable[[NDArray[np.intp]], Sequence[Sequence[str]]]
 
-# SigLIP's image-text cosines can be negative, and a sum of them near zero.
-MIN_SIMILARITY = 1e-6
 _GATHERED_AT_ONCE = 256  # vectors, which stay in a CPU's cache: no (n, k, d) array is built
-
-
-def proxy_weights(similarities: NDArray[np.float32]) -> NDArray[np.float64]:
-    """The weights of Eq. 6 for (n, k) similarities, which are first clipped to be positive."""
-    clipped = np.maximum(similarities, MIN_SIMILARITY, dtype=np.float64)
-    return np.asarray(clipped / clipped.sum(axis=1, keepdims=True))
 
 
 def as_votes(rows: NDArray[np.int64], weights: NDArray[np.float64]) -> tuple[Any, Any]:
@@ -46,16 +39,15 @@ def as_votes(rows: NDArray[np.int64], weights: NDArray[np.float64]) -> tuple[Any
     return entries, csr_matrix((weights.ravel(), places.ravel(), starts))
 
 
-def _weighted_means(values: Keys, rows: NDArray[np.int64], weights: NDArray[np.float64]) -> Vectors:
+def _proxies(values: Keys, rows: NDArray[np.int64], similarities: Vectors) -> Vectors:
     means = np.empty((len(rows), values.shape[1]), np.float32)
     for span in spans(len(rows), _GATHERED_AT_ONCE // rows.shape[1]):
-        # In float64, neighbours that share one caption give back exactly its vector.
-        means[span] = (weights[span, None] @ values[rows[span]].astype(np.float64))[:, 0]
+        means[span] = equations.proxy(values[rows[span]], similarities[span])
     return means
 
 
 class Memory:
-    """Caption vectors, some or all of which may come with the vector of their image.
+    """Caption vectors, some or all of which may come with the vector of their image. Never changed.
 
     Args:
         texts: Shape (m, d).
@@ -63,6 +55,9 @@ class Memory:
         image_rows: The caption that each row of `images` belongs to.
         encoder: The name of the encoder that made the vectors. Queries must name the same one.
         backend: `faiss`, `numpy`, `torch:DEVICE` or `auto`. All are exact.
+        usual_side: To search, if that does not follow from the task.
+        nouns_at: Gives the things that some entries name, if their words are known.
+        cache: Keeps its searches, for many scores to share.
 
     >>> memory = Memory([[1, 0], [0, 1], [-1, 0]], encoder="toy")
     >>> memory.proxy([[0.8, 0.6]], k=2, encoder="toy").astype(float).round(3).tolist()
@@ -71,8 +66,8 @@ class Memory:
 
     folder: MemoryFolder | None = None  # where it is stored, if it is
     cache: SearchCache | None = None
-    usual_side: Modality | None = None  # to search, if that does not follow from the task
-    nouns_at: NounsAt | None = None  # the things that some entries name, if it knows their words
+    usual_side: Modality | None = None
+    nouns_at: NounsAt | None = None
     texts: Keys
     images: Keys | None
 
@@ -84,8 +79,12 @@ class Memory:
         image_rows: ArrayLike | None = None,
         encoder: str,
         backend: str = "auto",
+        usual_side: Modality | None = None,
+        nouns_at: NounsAt | None = None,
+        cache: SearchCache | None = None,
     ) -> None:
         self.encoder, self.backend = encoder, backend
+        self.usual_side, self.nouns_at, self.cache = usual_side, nouns_at, cache
         self.texts = unit(texts, "the memory's caption vectors")
         self.images = None if images is None else unit(images, "the memory's image vectors")
         self.image_rows = np.arange(len(self)) if image_rows is None else np.asarray(image_rows)
@@ -105,7 +104,7 @@ class Memory:
         With `backend="auto"`, its captions are searched through its compressed index if it has
         one. Any other backend is exact.
         """
-        return _StoredMemory(MemoryFolder.open(Path(path)), backend)
+        return StoredMemory(MemoryFolder.open(Path(path)), backend)
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -166,10 +165,9 @@ class Memory:
         paired = "image" in (search, average)
         values = self._vectors(average, paired)
         found = self._nearest(queries, search, paired, k, encoder)
-        weights = proxy_weights(found.similarities)
         # In matching, many items share an image, and so a proxy.
-        firsts, which = distinct_rows(np.hstack([found.rows, weights]))
-        return _weighted_means(values, found.rows[firsts], weights[firsts])[which]
+        firsts, which = distinct_rows(np.hstack([found.rows, found.similarities]))
+        return _proxies(values, found.rows[firsts], found.similarities[firsts])[which]
 
     def _vectors(self, side: Modality, paired: bool) -> Keys:
         if side not in ("text", "image"):
@@ -214,11 +212,20 @@ def voters(
     return found, softmax(found.similarities.astype(np.float64) / temperature, axis=1)
 
 
-class _StoredMemory(Memory):
+class StoredMemory(Memory):
+    """A memory on disk. `encoder` is another name of the checkpoint that made it."""
+
     folder: MemoryFolder
 
-    def __init__(self, folder: MemoryFolder, backend: str) -> None:
-        self.folder, self.encoder, self.backend = folder, folder.encoder["name"], backend
+    def __init__(
+        self,
+        folder: MemoryFolder,
+        backend: str,
+        encoder: str = "",
+        cache: SearchCache | None = None,
+    ) -> None:
+        self.folder, self.backend, self.cache = folder, backend, cache
+        self.encoder = encoder or folder.encoder["name"]
         self.texts, self.image_rows = folder.vectors("texts"), folder.image_rows()
         self.images = folder.vectors("images") if len(self.image_rows) else None
         self.nouns_at = lambda rows: [*map(things_in, folder.captions(rows))]

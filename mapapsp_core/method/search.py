@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
+from mapapsp_core.method.equations import nearest_first
 from mapapsp_core.method.shards import Keys, ShardedVectors, blocks
 from mapapsp_core.method.vectors import Vectors, spans
 
@@ -77,10 +78,9 @@ def check_k(k: int, size: int) -> None:
 
 def best_of(rows: NDArray[np.int64], similarities: NDArray[np.float32], k: int) -> Neighbours:
     """The `k` nearest of (n, c) candidates. Of two that tie, the earlier row wins."""
-    # One whole number holds both keys, and sorts several times as fast as `lexsort`.
-    bits = (0 - similarities.astype(np.float32)).view(np.int32).astype(np.int64)
-    rising = np.where(bits < 0, bits ^ 0x7FFF_FFFF, bits)
-    order = np.argsort((rising << 32) + rows, axis=1, kind="stable")[:, :k]
+    by_row = np.argsort(rows, axis=1)
+    best = nearest_first(np.take_along_axis(similarities, by_row, 1), k)
+    order = np.take_along_axis(by_row, best, 1)
     return Neighbours(
         np.take_along_axis(rows, order, 1), np.take_along_axis(similarities, order, 1)
     )

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from filelock import FileLock
 
-from mapapsp_core.files import digest, replacing, shared_folder
+from mapapsp_core.files import digest, replacing
 from mapapsp_core.method.search import Neighbours
 from mapapsp_core.method.shards import Keys
 from mapapsp_core.method.vectors import Vectors
@@ -19,9 +20,10 @@ _WORTH_SAVING = 2_000_000  # products of a query and a key
 
 
 class SearchCache:
-    """One memory's searches."""
+    """One memory's searches. Other processes share the large ones through `folder`."""
 
-    def __init__(self) -> None:
+    def __init__(self, folder: str | Path | None = None) -> None:
+        self._folder = folder
         self._found: dict[str, Neighbours] = {}
 
     def search(self, queries: Vectors, keys: Keys, k: int, search: Search, how: Any) -> Neighbours:
@@ -29,20 +31,22 @@ class SearchCache:
         depth = max(k, min(DEPTH, len(keys)))
         name = digest([_fingerprint(queries), depth, how])
         if name not in self._found:
-            self._found[name] = _shared(name, queries, keys, depth, search)
+            self._found[name] = self._shared(name, queries, keys, depth, search)
         return Neighbours(self._found[name].rows[:, :k], self._found[name].similarities[:, :k])
 
-
-def _shared(name: str, queries: Vectors, keys: Keys, k: int, search: Search) -> Neighbours:
-    is_large = isinstance(keys, np.ndarray) and len(queries) * len(keys) > _WORTH_SAVING
-    if not is_large or not (folder := shared_folder()):
-        return search(queries, keys, k)
-    path = Path(folder, f"{digest([name, _fingerprint(np.asarray(keys))])}.npz")
-    if not path.exists():
-        with replacing(path) as file:
-            np.savez(file, **vars(search(queries, keys, k)))
-    with np.load(path) as saved:
-        return Neighbours(**saved)
+    def _shared(
+        self, name: str, queries: Vectors, keys: Keys, k: int, search: Search
+    ) -> Neighbours:
+        is_large = isinstance(keys, np.ndarray) and len(queries) * len(keys) > _WORTH_SAVING
+        if not is_large or not self._folder:
+            return search(queries, keys, k)
+        path = Path(self._folder, f"{digest([name, _fingerprint(np.asarray(keys))])}.npz")
+        with FileLock(path.with_suffix(".lock")):  # Windows cannot replace a file that is open
+            if not path.exists():
+                with replacing(path) as file:
+                    np.savez(file, **vars(search(queries, keys, k)))
+        with np.load(path) as saved:
+            return Neighbours(**saved)
 
 
 def _fingerprint(vectors: Vectors) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from mapapsp_core.method.scores import memory_label as memory_label
+from mapapsp_core.method.naming import memory_label as memory_label
 from mapapsp_core.store.manifests import NEGATIVE_RULES, Profile, load_profile
 
 TASKS = {"captioning": "Captioning", "classification": "Classification", "matching": "Matching"}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,20 +11,21 @@ from numpy.typing import ArrayLike
 
 from mapapsp_core.data.overlap import check_no_overlap
 from mapapsp_core.files import digest
-from mapapsp_core.method.items import Items
+from mapapsp_core.method.items import Items, Sentences
 from mapapsp_core.method.memory import Memory
-from mapapsp_core.method.scores import (
+from mapapsp_core.method.naming import (
     LARGE,
-    AnyScore,
-    Floats,
     MemoryChoice,
     Part,
-    Score,
-    cosines,
+    described,
     is_large,
     memory_name,
+    settings_of,
 )
+from mapapsp_core.method.naming import About as About
+from mapapsp_core.method.scores import AnyScore, Floats, cosines
 from mapapsp_core.method.search import TooFewEntriesError
+from mapapsp_core.method.vectors import Vectors
 from mapapsp_core.selective.losses import caption_loss, choice_loss
 from mapapsp_core.store.folder import (
     LEXICON,
@@ -47,7 +48,6 @@ from mapapsp_core.study.sentences import read_sentences, sentence_rows
 from mapapsp_core.study.settings import Settings
 from mapapsp_core.study.workspace import Workspace
 
-About = dict[str, Any]  # columns of a result row. `note` is a tuple of stand-ins.
 _ARRAYS = ("images", "candidates", "chosen")
 
 
@@ -56,20 +56,6 @@ class Loss(NamedTuple):
 
     name: str
     beta: float | None = None
-
-
-@dataclass(frozen=True)
-class Informed(Score):
-    """A rival or a control that needs more than a user's items have: labels, or other tables."""
-
-    def __call__(self, items: Items) -> Floats:
-        if items.from_benchmark is None:
-            raise ValueError(f"{type(self).__name__} can only be run on a benchmark")
-        return items.from_benchmark(self.run)
-
-    def run(self, benchmark: "Benchmark") -> tuple[ArrayLike, About]:
-        """Its scores, and what their result rows should say."""
-        raise NotImplementedError
 
 
 @dataclass(frozen=True, repr=False)
@@ -98,23 +84,13 @@ class Benchmark:
     @cached_property
     def items(self) -> Items:
         """What a score sees."""
-        whose = self.work, self.spec, self.predictor
-        others = partial(caption_candidates, *whose, self.rows["image_id"])
-        if self.predictor in self.spec.pools:
-            others = partial(pooled_candidates, *whose, self.rows["id"], self.vectors.candidates)
         ids = self.rows["id" if "id" in self.rows and self.predictor != RATED else "image_id"]
         return replace(
             self.vectors,
             **{name: _read_only(getattr(self.vectors, name)) for name in _ARRAYS},
             ids=[*map(digest, ids)] if self.spec.prompts else [*ids],
             sentences=answer_words(self.work, self.spec, self.predictor, self.prompt, self.rows),
-            memory=lambda choice: self.memory(choice).memory,
-            candidates_with=others,
-            by_sentence=cache(lambda: read_sentences(*whose, self.rows, self.vectors.texts)),
-            thing_vectors=lambda: self.work.table(things_entry(LEXICON, "things")).vectors[
-                "vector"
-            ],
-            from_benchmark=lambda function: function(self)[0],
+            _source=_Stored(self),
         )
 
     def losses(self, name: str | None = None, beta: float | None = None) -> Floats:
@@ -175,25 +151,15 @@ class Benchmark:
         return memories.joined(self.work, sources)
 
     def run(self, score: AnyScore) -> tuple[ArrayLike, About]:
-        """A score's values, and what its result rows should say of the memories that it used."""
-        asked: dict[MemoryChoice, BenchmarkMemory] = {}
-        told: About = {}
-
-        def memory(choice: MemoryChoice) -> Memory:
-            asked[choice] = self.memory(choice)
-            return asked[choice].memory
-
-        def from_benchmark(function: Callable[[Benchmark], tuple[Any, About]]) -> Any:
-            values, about = function(self)
-            told.update(about)
-            return values
-
+        """A score's values, and what its result rows should say of it and of its memories."""
+        source, score = _Stored(self), self.work.settings.filling(score, self.spec.task)
         try:
-            values = score(replace(self.items, memory=memory, from_benchmark=from_benchmark))
+            values = score(replace(self.items, _source=source))
         except TooFewEntriesError as error:
-            names = " and ".join(map(memory_name, asked))
+            names = " and ".join(map(memory_name, source.asked))
             raise TooFewEntriesError(f"with the memory {names}: {error}") from error
-        return values, (_described(asked, score, self.spec.task) if asked else {}) | told
+        used = _used(source.asked, score, self.spec.task) if source.asked else {}
+        return values, described(score) | used
 
     def stored(self, entry: Entry, column: str) -> Floats:
         """Each answer's value in one of the store's tables."""
@@ -204,16 +170,9 @@ class Benchmark:
             raise NotComputedError(f"{entry.name} lacks {column} for some of these answers")
         return np.asarray(values, np.float64)
 
-    def consensus_term(self, choice: MemoryChoice) -> Floats:
-        """What the consensus score adds to each cosine, as the store has it."""
-        if self.spec.task != "captioning":
-            raise NotComputedError("the consensus score is only for captions")
-        if self.work.is_partial:
-            raise NotComputedError("the store has no consensus terms for a partial encoder")
-        if not isinstance(choice, str) or is_large(choice):
-            raise NotComputedError("the store has consensus terms only for its complete memories")
-        column = "+".join(spec.name for spec in memories.source_specs(self.work, self.spec, choice))
-        return self.stored(consensus_entry(self.spec.name, self.predictor), column)
+    @cached_property
+    def _sentences(self) -> Sentences:
+        return read_sentences(self.work, self.spec, self.predictor, self.rows, self.vectors.texts)
 
     def _check_overlap(self, entries: pd.DataFrame) -> None:
         """Every score asks again, so entries that have passed are not checked twice."""
@@ -250,6 +209,55 @@ class Benchmark:
 
     def _generator(self) -> np.random.Generator:
         return np.random.default_rng([self.work.settings.seed, self.draw])
+
+
+# A rival or a control that needs labels or stored tables. It gives a confidence for each answer,
+# and may add what its result rows should say.
+Control = Callable[[Benchmark], ArrayLike | tuple[ArrayLike, About]]
+
+
+class _Stored:
+    """The `Source` of a benchmark's items. It notes each memory that is `asked` for."""
+
+    def __init__(self, whole: Benchmark) -> None:
+        self._whole = whole
+        self.asked: dict[MemoryChoice, BenchmarkMemory] = {}
+
+    def memory(self, choice: MemoryChoice) -> Memory:
+        if choice not in self.asked:
+            self.asked[choice] = self._whole.memory(choice)
+        return self.asked[choice].memory
+
+    def candidates(self, kind: str, count: int | None) -> Vectors:
+        one = self._whole
+        whose = one.work, one.spec, one.predictor
+        if one.predictor in one.spec.pools:
+            return pooled_candidates(*whose, one.rows["id"], one.vectors.candidates, kind, count)
+        return caption_candidates(*whose, one.rows["image_id"], kind, count)
+
+    def sentences(self) -> Sentences:
+        return self._whole._sentences
+
+    def thing_vectors(self) -> Vectors:
+        return self._whole.work.table(things_entry(LEXICON, "things")).vectors["vector"]
+
+    def consensus_term(self, choice: MemoryChoice) -> Floats:
+        work, spec = self._whole.work, self._whole.spec
+        if spec.task != "captioning":
+            raise NotComputedError("the consensus score is only for captions")
+        if work.is_partial:
+            raise NotComputedError("the store has no consensus terms for a partial encoder")
+        if not isinstance(choice, str) or is_large(choice):
+            raise NotComputedError("the store has consensus terms only for its complete memories")
+        column = "+".join(source.name for source in memories.source_specs(work, spec, choice))
+        return self._whole.stored(consensus_entry(spec.name, self._whole.predictor), column)
+
+
+def marked(control: Callable[..., Any], *arguments: Any, **columns: Any) -> Control:
+    """`control(*arguments, benchmark)`, whose rows have these columns even where it cannot run."""
+    bound = partial(control, *arguments)
+    bound.columns = columns  # type: ignore[attr-defined]
+    return bound
 
 
 def benchmark(
@@ -320,9 +328,9 @@ def _first_stored_captioner(work: Workspace, spec: DatasetSpec) -> str:
     return next(iter(spec.predictors))
 
 
-def _described(asked: dict[MemoryChoice, BenchmarkMemory], score: AnyScore, task: str) -> About:
+def _used(asked: dict[MemoryChoice, BenchmarkMemory], score: AnyScore, task: str) -> About:
     usual = [*asked.values()][-1].memory.usual_search(task)
-    settings = score.settings if isinstance(score, Score) else {}
+    settings = settings_of(score)
     return {
         "memory": "+".join(dict.fromkeys(map(memory_name, asked))),
         "reach": "large" if any(map(is_large, asked)) else "small",

@@ -1,6 +1,7 @@
 """`compare`: run a dictionary of scores on a profile's benchmarks."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import product
 from typing import Any
@@ -11,12 +12,14 @@ from numpy.typing import ArrayLike
 
 from mapapsp_core.method.scores import AnyScore, checked_scores
 from mapapsp_core.report.labels import TASKS
-from mapapsp_core.selective.bootstrap import METRICS, bootstrap
+from mapapsp_core.selective.bootstrap import METRICS, Estimate, bootstrap
+from mapapsp_core.store.folder import NotComputedError
 from mapapsp_core.store.manifests import DatasetSpec, choose
 from mapapsp_core.study.answers import RATED
 from mapapsp_core.study.benchmarks import (
     About,
     Benchmark,
+    Control,
 )
 from mapapsp_core.study.comparison import ORACLE, Case, Comparison
 from mapapsp_core.study.results import select
@@ -33,6 +36,7 @@ def compare(
     against: str | None = None,
     datasets: Names = None,
     *,
+    controls: Mapping[str, Control] | None = None,
     encoder: Names = None,
     predictor: Names = None,
     prompt: Names = None,
@@ -55,6 +59,8 @@ def compare(
             the column `chosen` names.
         against: The name of the score that gains are measured from. The default is the first.
         datasets: Their names, or a task, or `medical`. The default is the profile's main ones.
+        controls: By name, functions of a whole `Benchmark`, labels and all: rivals and controls
+            that a user could not apply. Tables mark them.
         encoder: One or several. Each gets its own rows.
         predictor: One, several or `all`. A data set is scored with those that it has.
         prompt: Class prompts, likewise.
@@ -67,7 +73,7 @@ def compare(
         settings: A notebook's parameters.
         parameters: Any of those by name, such as `part="validation"`, `K=10` or `resamples=200`.
     """
-    _check(scores, against, metric)
+    _check(scores, against, metric, controls := controls or {})
     if "memory" in parameters:
         raise ValueError('each score names its own memory, as in scores.MaPapsp("in_domain")')
     work = Workspace((settings or Settings()).changed(**parameters))
@@ -78,15 +84,19 @@ def compare(
     cases: list[Case] = []
     for own in map(work.with_encoder, encoders or [work.encoder]):
         predictors = _among(predictor, "predictor", specs, partial(_predictors, own))
-        of_task = {spec.task: [s for s in specs if s.task == spec.task] for spec in specs}
-        chosen = {t: _best_of_sweeps(scores, own, s, metric, loss) for t, s in of_task.items()}
+        chosen = {}
+        for task in dict.fromkeys(spec.task for spec in specs if predictors[spec.name]):
+            same = [spec for spec in specs if spec.task == task and predictors[spec.name]]
+            who = [name for spec in same for name in predictors[spec.name] if name] or None
+            how = {"metric": metric, "loss": loss, "predictor": who}
+            chosen[task] = _best_of_sweeps(scores, own, same, how)
         for spec in specs:
             if spec.name in _listed(datasets) and not predictors[spec.name] and not table:
                 raise ValueError(f"{spec.title} has no predictor {predictor!r}")
-            for who, words in product(predictors[spec.name], prompts[spec.name]):
-                trial = Trial(own, spec, who, words, held_out, change, loss)
+            for whose, words in product(predictors[spec.name], prompts[spec.name]):
+                trial = Trial(own, spec, whose, words, held_out, change, loss)
                 cases += trial.cases(
-                    *chosen[spec.task], metric, betas, [a for a in named if named[a]]
+                    *chosen[spec.task], controls, metric, betas, [a for a in named if named[a]]
                 )
     result = Comparison(cases, lambda case, name: [], metric, table=table, work=work)
     if not table:  # a chapter shows its gaps
@@ -104,9 +114,10 @@ def compare_columns(
     metric: str = "aurc",
     resamples: int = 1000,
     seed: int = 0,
+    areas: Mapping[str, Estimate] | None = None,
 ) -> Comparison:
-    """`compare` for scores and losses that you already have, each of shape (n,)."""
-    _check(scores, against, metric)
+    """`compare` for (n,) scores and losses that you already have, and perhaps their `areas`."""
+    _check(scores, against, metric, {})
     losses = np.asarray(losses, float)
     values = {
         name: checked_scores(name, column, len(losses), title) for name, column in scores.items()
@@ -116,45 +127,55 @@ def compare_columns(
     about |= {"n": len(losses), "error_rate": losses.mean()}
     rows: dict[str, Any] = {name: about | {"method": name, "kind": name} for name in values}
     rows[ORACLE] = about | {"method": ORACLE, "kind": "oracle"}
-    areas = bootstrap(values, losses, groups, metric=metric, resamples=resamples, seed=seed)
+    areas = areas or bootstrap(
+        values, losses, groups, metric=metric, resamples=resamples, seed=seed
+    )
     ids = pd.DataFrame({"group": np.arange(len(losses)) if groups is None else groups})
     case = Case(rows, {name: [area] for name, area in areas.items()}, {}, ids, losses, values)
     return Comparison([case], lambda case, name: [], metric).against(against or next(iter(scores)))
 
 
 def _best_of_sweeps(
-    scores: Mapping[str, Any],
-    work: Workspace,
-    specs: list[DatasetSpec],
-    metric: str,
-    loss: str | None,
+    scores: Mapping[str, Any], work: Workspace, specs: list[DatasetSpec], how: dict[str, Any]
 ) -> tuple[dict[str, AnyScore], dict[str, About]]:
-    """Each sweep gives way to its score with the lowest mean log area on these validation parts."""
+    """Each sweep gives way to its score with the lowest mean log area on validation data."""
     chosen, abouts = dict(scores), {}
     for name, sweep in scores.items():
         if isinstance(sweep, Mapping):
             tried = {str(setting): score for setting, score in sweep.items()}
-            how = work.settings.changed(part="validation", resamples=100)
-            names, encoder = [spec.name for spec in specs], work.encoder.name
-            own = None if encoder == work.profile.encoder(how.encoder).name else encoder
-            frame = compare(
-                tried, None, names, encoder=own, metric=metric, loss=loss, settings=how
-            ).frame
-            areas = select(frame, metric=metric).pivot_table("value", "case", "method", sort=False)
+            frame = select(_on_validation(tried, work, specs, how).frame, metric=how["metric"])
+            areas = frame.pivot_table("value", "case", "method", sort=False)
             best = str(np.log(areas.dropna(axis=1).clip(lower=1e-12)).mean().idxmin())
             chosen[name], abouts[name] = tried[best], {"chosen": best}
     return chosen, abouts
 
 
-def _check(scores: Mapping[str, Any], against: str | None, metric: str) -> None:
+def _on_validation(
+    tried: dict[str, AnyScore], work: Workspace, specs: list[DatasetSpec], how: dict[str, Any]
+) -> Comparison:
+    """On the same predictors' answers if they have that part, and else on the task's usual ones."""
+    settings, task = work.settings.changed(part="validation", resamples=100), specs[0].task
+    encoder = None if work.encoder == work.profile.encoder(settings.encoder) else work.encoder.name
+    usual, names = how | {"predictor": None}, [spec.name for spec in specs]
+    for datasets, asked in (names, how), (names, usual), (task, usual):
+        with suppress(NotComputedError):
+            return compare(tried, None, datasets, encoder=encoder, settings=settings, **asked)
+    raise NotComputedError(f"a sweep is chosen on validation data, and ran on none for {task}")
+
+
+def _check(
+    scores: Mapping[str, Any], against: str | None, metric: str, controls: Mapping[str, Any]
+) -> None:
     if not isinstance(scores, Mapping) or not scores:
         raise ValueError('give the scores by name, as in {"PAPSP": scores.Papsp(), "Mine": mine}')
-    for name, score in scores.items():
+    if shared := scores.keys() & controls.keys():
+        raise ValueError(f"{shared.pop()!r} names both a score and a control")
+    for name, score in {**scores, **controls}.items():
         if not isinstance(name, str) or not name or name in _TAKEN:
             raise ValueError(f"{name!r} cannot name a score: use a text other than {_TAKEN}")
         if isinstance(score, type):
             raise ValueError(f"the score {name!r} is a class: call it, as in {score.__name__}()")
-    choose(dict(scores), against, "score of this comparison")
+    choose({**scores, **controls}, against, "score of this comparison")
     choose(METRICS, metric, "metric")
 
 

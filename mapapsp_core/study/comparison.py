@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from mapapsp_core.method.scores import Score
+from mapapsp_core.method.naming import Score, settings_of
 from mapapsp_core.report.labels import with_controls_marked
 from mapapsp_core.selective.bootstrap import Estimate, adjusted_interval, percent_gain, weighted_sum
 from mapapsp_core.selective.curves import oracle_scores, risk_coverage
@@ -213,19 +213,19 @@ def gain_rows(row: Row, metric: str, gain: Estimate, comparisons: int) -> list[R
 
 def _counterpart(case: Case, name: str, kind: type[Score]) -> list[str]:
     score = case.scores.get(name)
-    if not isinstance(score, Score) or "memory" not in score.settings:
+    if "memory" not in settings_of(score):
         return []
-    own = score.settings
+    own = settings_of(score)
     for other, found in case.scores.items():
-        shared = found.settings.keys() & own.keys() if isinstance(found, kind) else None
-        if shared and all(found.settings[setting] == own[setting] for setting in shared):
+        shared = settings_of(found).keys() & own.keys() if type(found) is kind else None
+        if shared and all(settings_of(found)[setting] == own[setting] for setting in shared):
             return [other]
     return []
 
 
 def _with_settings(case: Case, name: str, changed: Mapping[str, Any]) -> list[str]:
     score = case.scores.get(name)
-    if not isinstance(score, Score) or not changed.keys() <= score.settings.keys():
+    if not isinstance(score, Score) or not changed.keys() <= settings_of(score).keys():
         return []
     wanted = replace(score, **changed)
     return [other for other, found in case.scores.items() if found == wanted][:1]

@@ -9,9 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mapapsp_core.method.derived import Neighbourhood, Selection
-from mapapsp_core.method.memory import Memory
+from mapapsp_core.method.memory import Memory, StoredMemory
 from mapapsp_core.method.memory_folder import MANIFEST
-from mapapsp_core.method.scores import LARGE
+from mapapsp_core.method.naming import LARGE
 from mapapsp_core.method.search import Neighbours
 from mapapsp_core.method.search_cache import SearchCache
 from mapapsp_core.method.words import listed
@@ -36,20 +36,14 @@ class BenchmarkMemory:
     size: int  # above the rows of `entries`, if the memory is only a neighbourhood
     stand_ins: tuple[str, ...] = ()
 
-    def subset(self, rows: NDArray[np.intp]) -> "BenchmarkMemory":
+    def subset(self, rows: NDArray[np.intp], cache: SearchCache | None = None) -> "BenchmarkMemory":
         """The entries at these rising positions."""
-        memory, entries = Selection([(self.memory, rows)]), self.entries.iloc[rows]
-        memory.usual_side = self.memory.usual_side
+        memory, entries = Selection([(self.memory, rows)], cache), self.entries.iloc[rows]
         return replace(self, memory=memory, entries=entries.reset_index(drop=True), size=len(rows))
-
-    def cached(self) -> "BenchmarkMemory":
-        """The same, for many scores to search."""
-        self.memory.cache = SearchCache()
-        return self
 
     def with_images(self) -> "BenchmarkMemory":
         """The entries that have an image."""
-        return self.subset(self.memory.image_rows).cached()
+        return self.subset(self.memory.image_rows, SearchCache())
 
 
 def source_specs(work: Workspace, spec: DatasetSpec, name: str) -> list[DatasetSpec]:
@@ -84,11 +78,14 @@ def own_source(work: Workspace, memory: Memory | str | Path) -> BenchmarkMemory:
     """A user's memory, or its folder."""
     if not isinstance(memory, Memory):
         stamp = Path(memory).resolve(), Path(memory, MANIFEST).stat().st_mtime_ns
-        opened = partial(Memory.open, memory, backend=work.backend)
-        return work.kept(stamp, lambda: own_source(work, opened()).cached())
-    if memory.folder and EncoderSpec(**memory.folder.encoder).identity == work.encoder.identity:
-        memory.encoder = work.encoder.name  # one checkpoint may go by two names
-    elif memory.folder or memory.encoder != work.encoder.name:
+        memory = work.kept(stamp, partial(Memory.open, memory, backend=work.backend))
+    if (folder := memory.folder) and EncoderSpec(
+        **folder.encoder
+    ).identity == work.encoder.identity:
+        # One checkpoint may go by two names.
+        renamed = partial(StoredMemory, folder, memory.backend, work.encoder.name, SearchCache())
+        memory = work.kept(("own", memory), renamed)
+    elif folder or memory.encoder != work.encoder.name:
         raise NotComputedError(f"the memory comes from another encoder, {memory.encoder}")
     return BenchmarkMemory(memory, pd.DataFrame(index=pd.RangeIndex(len(memory))), len(memory))
 
@@ -106,7 +103,7 @@ def shared_source(
 
     def cut() -> BenchmarkMemory:
         is_shared = source.entries["image_id"].isin(work.shared_images(spec, encoders))
-        return source.subset(np.flatnonzero(is_shared)).cached()
+        return source.subset(np.flatnonzero(is_shared), SearchCache())
 
     return work.kept(("shared", source.memory, encoders), cut)
 
@@ -117,7 +114,7 @@ def without_images(work: Workspace, source: BenchmarkMemory, spec: DatasetSpec) 
     def cut() -> BenchmarkMemory:
         ids = work.table(Entry(spec.name, "images")).rows["image_id"]
         is_own = source.entries["image_id"].isin(ids)
-        return source.subset(np.flatnonzero(~is_own)).cached() if is_own.any() else source
+        return source.subset(np.flatnonzero(~is_own), SearchCache()) if is_own.any() else source
 
     return work.kept(("without", source.memory, spec.name), cut)
 
@@ -159,7 +156,6 @@ def joined(work: Workspace, sources: list[BenchmarkMemory]) -> BenchmarkMemory:
         return sources[0]
     memories = tuple(source.memory for source in sources)
     memory = work.kept(memories, lambda: Selection.joining(memories))
-    memory.usual_side = "image" if all(own.usual_side == "image" for own in memories) else "text"
     return BenchmarkMemory(
         memory,
         pd.concat([source.entries for source in sources], ignore_index=True),
@@ -169,10 +165,20 @@ def joined(work: Workspace, sources: list[BenchmarkMemory]) -> BenchmarkMemory:
 
 
 def _read_small(work: Workspace, spec: DatasetSpec, prompt: str | None) -> BenchmarkMemory:
+    def nouns_at(rows: NDArray[np.intp]) -> list[list[str]]:
+        return listed(work.table(things_entry(spec.name, "nouns")).rows["nouns"].iloc[rows])
+
+    make = partial(
+        Memory,
+        encoder=work.encoder.name,
+        backend=work.backend,
+        usual_side="image" if spec.prompts else "text",
+        nouns_at=None if spec.task == "classification" else nouns_at,
+        cache=SearchCache(work.shared_folder),
+    )
     if spec.task == "memory":
         table = work.table(Entry(spec.name, "captions"))
-        entries = table.rows.assign(digest=None)
-        memory = Memory(table.vectors["vector"], encoder=work.encoder.name, backend=work.backend)
+        entries, memory = table.rows.assign(digest=None), make(table.vectors["vector"])
     else:
         images = work.table(Entry(spec.name, "images"))
         entries = images.rows.reset_index(names="image").query("role == 'memory'")
@@ -186,20 +192,10 @@ def _read_small(work: Workspace, spec: DatasetSpec, prompt: str | None) -> Bench
             texts = table.vectors["vector"]
         pictured = np.flatnonzero(entries["image"].notna())
         own = images.vectors["vector"][entries["image"].iloc[pictured].to_numpy(np.intp)]
-        memory = Memory(
-            texts,
-            own if len(own) else None,
-            image_rows=pictured,
-            encoder=work.encoder.name,
-            backend=work.backend,
-        )
+        memory = make(texts, own if len(own) else None, image_rows=pictured)
     entries = entries.reindex(columns=["image_id", "digest", "label"]).assign(source=spec.name)
     stand_ins = _small_stand_ins(work, spec)
-    memory.usual_side = "image" if spec.prompts else "text"
-    if spec.task != "classification":
-        entry = things_entry(spec.name, "nouns")
-        memory.nouns_at = lambda rows: listed(work.table(entry).rows["nouns"].iloc[rows])
-    return BenchmarkMemory(memory, entries.reset_index(drop=True), len(entries), stand_ins).cached()
+    return BenchmarkMemory(memory, entries.reset_index(drop=True), len(entries), stand_ins)
 
 
 def _small_stand_ins(work: Workspace, spec: DatasetSpec) -> tuple[str, ...]:

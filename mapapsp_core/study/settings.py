@@ -10,7 +10,8 @@ from typing import Annotated, Any, Literal, TypeVar
 import numpy as np
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from mapapsp_core.method.scores import LARGE, USUAL_K
+from mapapsp_core.method.naming import LARGE, with_defaults
+from mapapsp_core.method.scores import USUAL_K
 from mapapsp_core.report.labels import escape_markdown
 from mapapsp_core.store.manifests import Task, load_profile
 
@@ -162,6 +163,11 @@ class Settings(BaseModel):
     def k_for(self, task: Task) -> int:
         """K as set, or else the values behind the paper's Table 2."""
         return self.K or USUAL_K[task]
+
+    def filling(self, score: T, task: Task) -> T:
+        """`score`, with these values for the settings that it left open."""
+        usual = {"temperature": self.temperature, "variant": self.variant, "strength": 1.0}
+        return with_defaults(score, k=self.k_for(task), **usual)
 
 
 def assigned_names(source: str) -> set[str]:

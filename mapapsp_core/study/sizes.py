@@ -1,22 +1,14 @@
 """MA-PAPSP's scores at each size of a large memory: made while it streams, and read back later."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 
 import pandas as pd
 
 from mapapsp_core.data.records import EVALUATION_ROLES
-from mapapsp_core.method.scores import (
-    USUAL_K,
-    USUAL_TEMPERATURE,
-    Floats,
-    MaPapsp,
-    Proxy,
-    memory_label,
-)
+from mapapsp_core.method.scores import USUAL_K, USUAL_TEMPERATURE, Floats, MaPapsp, Proxy
 from mapapsp_core.store.folder import NotComputedError, large_entry, recorded_sizes
 from mapapsp_core.store.tables import Table
-from mapapsp_core.study.benchmarks import About, Benchmark, Informed, load_benchmark
+from mapapsp_core.study.benchmarks import About, Benchmark, load_benchmark
 from mapapsp_core.study.memories import large_source, large_stand_ins, neighbourhood, source_specs
 from mapapsp_core.study.workspace import Workspace
 
@@ -36,35 +28,20 @@ def score_items(
     return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
 
 
-@dataclass(frozen=True)
-class AtSize(Informed):
+def at_size(memory: str, entries: int, benchmark: Benchmark) -> tuple[Floats, About]:
     """MA-PAPSP as it was when a large memory had reached one of its recorded sizes."""
-
-    kind = "ma_papsp"
-    memory: str
-    entries: int
-
-    @property
-    def about(self) -> About:
-        return super().about | {"reach": "large"}
-
-    @property
-    def label(self) -> str:
-        return f"MA-PAPSP, {memory_label(self.memory)}, {self.entries:,} entries"
-
-    def run(self, benchmark: Benchmark) -> tuple[Floats, About]:
-        work, settings, task = benchmark.work, benchmark.work.settings, benchmark.spec.task
-        usual = {"K": USUAL_K[task], "temperature": USUAL_TEMPERATURE, "variant": "i2tr"}
-        if (settings.k_for(task), settings.temperature, settings.variant) != tuple(usual.values()):
-            raise NotComputedError("a large memory's sizes were scored with the usual settings")
-        name, sizes = stored_sizes(work, benchmark.spec.name, self.memory)
-        if self.entries not in sizes:
-            raise NotComputedError("this data set's memory has no scores at this size")
-        stored = work.table(large_entry(work.profile, name, "scores", self.entries)).rows
-        scores = _keys(benchmark).merge(stored, how="left")["ma_papsp"]
-        if scores.isna().any():
-            raise NotComputedError("a large memory's sizes were scored for other predictions")
-        return scores.to_numpy(float), usual | {"note": large_stand_ins(work, name)}
+    work, settings, task = benchmark.work, benchmark.work.settings, benchmark.spec.task
+    usual = {"K": USUAL_K[task], "temperature": USUAL_TEMPERATURE, "variant": "i2tr"}
+    if (settings.k_for(task), settings.temperature, settings.variant) != tuple(usual.values()):
+        raise NotComputedError("a large memory's sizes were scored with the usual settings")
+    name, sizes = stored_sizes(work, benchmark.spec.name, memory)
+    if entries not in sizes:
+        raise NotComputedError("this data set's memory has no scores at this size")
+    stored = work.table(large_entry(work.profile, name, "scores", entries)).rows
+    scores = _keys(benchmark).merge(stored, how="left")["ma_papsp"]
+    if scores.isna().any():
+        raise NotComputedError("a large memory's sizes were scored for other predictions")
+    return scores.to_numpy(float), usual | {"note": large_stand_ins(work, name)}
 
 
 def stored_sizes(work: Workspace, dataset: str, memory: str) -> tuple[str, list[int]]:

@@ -3,13 +3,15 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from mapapsp_core.method.scores import AnyScore, Floats, Part, Score, checked_scores
+from mapapsp_core.method.naming import Part, described, settings_of
+from mapapsp_core.method.scores import AnyScore, Floats, checked_scores
 from mapapsp_core.method.search import CannotAnswerError, TooFewEntriesError
 from mapapsp_core.report.labels import column_label, variant_label
 from mapapsp_core.selective.bootstrap import Estimate, bootstrap
@@ -19,6 +21,7 @@ from mapapsp_core.store.manifests import DatasetSpec
 from mapapsp_core.study.benchmarks import (
     About,
     Benchmark,
+    Control,
     Loss,
     load_benchmark,
     usual_losses,
@@ -45,17 +48,19 @@ class Trial:
         self,
         given: Mapping[str, AnyScore],
         said: Mapping[str, About],
+        controls: Mapping[str, Control],
         metric: str,
         betas: Sequence[float] | None,
         axes: list[str],
     ) -> Iterator[Case]:
         """One for each loss. Its label names the `axes`, and its rows get what is `said`."""
-        scores = {name: self._filled(score) for name, score in given.items()}
-        abouts = {
-            name: _described(name, score) | said.get(name, {}) for name, score in scores.items()
-        }
+        scores = {n: self.work.settings.filling(s, self.spec.task) for n, s in given.items()}
+        known = {name: described(score) | said.get(name, {}) for name, score in scores.items()}
+        known |= {n: getattr(c, "columns", {}) | {"control": True} for n, c in controls.items()}
+        abouts = {name: {"method": name, "kind": name} | about for name, about in known.items()}
+        runs = {name: partial(_run_score, name, score) for name, score in given.items()}
         try:
-            draws = self._scored(given, scores, abouts)
+            draws = self._scored({**runs, **controls}, abouts)
         except NotComputedError as error:
             draws = []
             abouts = {name: about | {"note": (str(error),)} for name, about in abouts.items()}
@@ -73,20 +78,8 @@ class Trial:
             areas = self._areas([values for _, values in draws], each, ids["group"], metric)
             yield Case(rows, areas, scores, ids, each[0], draws[0][1])
 
-    def _filled(self, score: AnyScore) -> AnyScore:
-        if not isinstance(score, Score):
-            return score
-        usual = self.work.settings
-        k = usual.k_for(self.spec.task)
-        return score.with_defaults(
-            k=k, temperature=usual.temperature, variant=usual.variant, strength=1.0
-        )
-
     def _scored(
-        self,
-        given: Mapping[str, AnyScore],
-        scores: Mapping[str, AnyScore],
-        abouts: dict[str, About],
+        self, runs: Mapping[str, Control], abouts: dict[str, About]
     ) -> list[tuple[Benchmark, dict[str, Floats]]]:
         """Each draw's benchmark and values. A score with no chance in it is only in the first."""
         whole = load_benchmark(self.work, self.spec, self.predictor, self.prompt)
@@ -94,14 +87,14 @@ class Trial:
         whole.losses(self.loss)  # the store may lack it
         draws = []
         for draw in range(self.work.settings.draws):
-            names = [n for n in scores if not draw or self.held_out or _is_drawn(abouts[n])]
+            names = [n for n in runs if not draw or self.held_out or _is_drawn(abouts[n])]
             if not names:
                 break
             benchmark, values = replace(whole, draw=draw), {}
             benchmark = benchmark.without_classes(self.held_out) if self.held_out else benchmark
             for name in names:
                 try:
-                    values[name], about = _run(benchmark, name, scores[name], given[name])
+                    values[name], about = _run(name, runs[name], benchmark)
                     abouts[name] |= about | {"note": (*whole.stand_ins, *about.get("note", ()))}
                 except (NotComputedError, CannotAnswerError) as error:
                     abouts[name]["note"] = (str(error),)
@@ -150,25 +143,26 @@ class Trial:
         return dict(areas)
 
 
-def _run(benchmark: Benchmark, name: str, score: AnyScore, given: AnyScore) -> tuple[Floats, About]:
-    title = benchmark.spec.title
+def _run_score(name: str, score: AnyScore, benchmark: Benchmark) -> tuple[ArrayLike, About]:
     try:
-        values, about = benchmark.run(score)
+        return benchmark.run(score)
     except TooFewEntriesError as error:
-        own = given.settings if isinstance(given, Score) else {}
+        own = settings_of(score)
         if own.get("k") or isinstance(own.get("memory"), Part):  # a sweep goes as far as it can
             raise NotComputedError("the memory has fewer entries than K") from error
-        raise ValueError(f"the score {name!r} on {title}, {error}") from error
+        raise ValueError(f"the score {name!r} on {benchmark.spec.title}, {error}") from error
+
+
+def _run(name: str, run: Control, benchmark: Benchmark) -> tuple[Floats, About]:
+    title = benchmark.spec.title
+    try:
+        found: Any = run(benchmark)
     except Exception as error:
         error.add_note(f"This happened in the score {name!r}, on {title}.")
         raise
+    values, about = found if isinstance(found, tuple) else (found, {})
     return checked_scores(name, values, len(benchmark.rows), title), about
 
 
 def _is_drawn(about: About) -> bool:
     return about.get("share", 1) < 1 or "shots" in about
-
-
-def _described(name: str, score: AnyScore) -> About:
-    """What a score's rows say before it has run."""
-    return {"method": name, "kind": name} | (score.about if isinstance(score, Score) else {})

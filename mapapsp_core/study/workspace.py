@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 from mapapsp_core.devices import resolve_device, search_backend
-from mapapsp_core.files import digest
+from mapapsp_core.files import digest, shared_folder
 from mapapsp_core.method.vectors import Vectors
 from mapapsp_core.store.folder import Entry, NotComputedError, Store
 from mapapsp_core.store.manifests import DatasetSpec, EncoderSpec, Purpose, load_profile
@@ -27,7 +27,7 @@ class Workspace:
         self.store = Store(settings.store or self.profile.store, self.encoder)
         if not self.store.root.is_dir():
             raise FileNotFoundError(f"the feature store {self.store.root} is not a folder")
-        self.device = resolve_device(settings.device)
+        self.device, self.shared_folder = resolve_device(settings.device), shared_folder()
         files = (self.store.root.resolve() / self.encoder.name).glob("*/*.parquet")
         state = sorted((str(file), file.stat().st_mtime_ns) for file in files)
         self._kept = _kept_for(digest([state, self.encoder.identity, self.device]))

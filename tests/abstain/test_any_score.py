@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 from mapapsp_core import Scorer, aurc, compare, scores
-from mapapsp_core.chapters.fused import TrustVlm
 from mapapsp_core.study.results import load_results
 from tests.miniature import write, write_image
 from tests.support import need_negatives, run_cells
@@ -93,7 +92,6 @@ def test_a_function_gets_negatives_when_it_asks_for_them(rows):
     ("method", "message"),
     [
         (lambda items: items.images, "must give one number for each of the 80"),
-        (TrustVlm(), "can only be run on a benchmark"),
         ("ideas:yours", "cannot be imported"),
     ],
 )

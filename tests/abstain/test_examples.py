@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -48,7 +49,7 @@ def test_siglip_2_by_its_hub_id_gives_capitals_the_same_score(siglip):
     rows = [{"image": "chelsea.png", "prediction": t} for t in (said, said.title(), said.upper())]
     scorer = Scorer(method="papsp", encoder="google/siglip2-base-patch16-224", device="cpu")
     try:
-        scores = scorer.score(rows, images=skimage.data_dir)["score"].tolist()
+        scores = scorer.score(rows, images=Path(skimage.__file__).parent / "data")["score"].tolist()
     except OSError as error:
         unavailable(f"SigLIP 2 could not be downloaded: {error}")
     assert scores == pytest.approx([0.13] * 3, abs=0.02)

@@ -43,12 +43,14 @@ def test_a_false_last_sentence_lowers_the_default_score_and_is_named(siglip, mon
     assert len(f"{TRUE} {FALSE}".split()) >= 95
     rows = rows_of(TRUE, f"{TRUE} {FALSE}", image="chelsea.png")
     scorer = Scorer(device="cpu")
-    true, false = scorer.score(rows, images=skimage.data_dir).to_dict("records")
+    true, false = scorer.score(rows, images=Path(skimage.__file__).parent / "data").to_dict(
+        "records"
+    )
     assert false["score"] < true["score"] - 0.5
     assert false["weakest_sentence"] == FALSE
     assert "pizza" in false["doubtful"].split(", ")
     assert "cat" not in false["doubtful"].split(", ")
-    why = scorer.explain(rows, 2, images=skimage.data_dir)
+    why = scorer.explain(rows, 2, images=Path(skimage.__file__).parent / "data")
     assert (why["things"][-1]["text"], len(why["sentences"])) == ("cat", 6)
     assert len(why["neighbours"]) == 15
 

@@ -22,12 +22,12 @@ def test_margin_by_hand():
 
 
 def test_the_trained_selector_learns_real_errors_but_cannot_recall_random_ones(monkeypatch):
-    real, selector = benchmark("pets", part="validation"), baselines.TrainedSelector()
-    assert roc_auc_score(1 - real.losses(), real.run(selector)[0]) > 0.8
+    real, selector = benchmark("pets", part="validation"), baselines.trained_selector
+    assert roc_auc_score(1 - real.losses(), selector(real)[0]) > 0.8
     noise = np.random.default_rng(0).integers(2, size=370)
     random = replace(real, rows=real.rows.assign(zero_one=noise))
     monkeypatch.setattr(baselines, "load_benchmark", lambda *_: random)
-    assert roc_auc_score(1 - noise, random.run(selector)[0]) < 0.58
+    assert roc_auc_score(1 - noise, selector(random)[0]) < 0.58
 
 
 def test_the_baselines_judge_the_captions_that_they_were_shown():
@@ -101,7 +101,7 @@ def test_the_perfect_memory_is_the_images_own_first_two_references():
     table = coco.work.table(Entry("coco", "references"))
     proxy = table.vectors["vector"][table.rows["image_id"] == coco.rows["image_id"][7]][:2].sum(0)
     expected = proxy @ coco.items.texts[7] / np.linalg.norm(proxy)
-    assert held_out.run(controls.OwnReferences())[0][7] == pytest.approx(expected, abs=1e-5)
+    assert controls.own_references(held_out)[0][7] == pytest.approx(expected, abs=1e-5)
 
 
 def test_vinvl_cannot_have_seen_245_of_the_test_images():

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from mapapsp_core import benchmark, scores
-from mapapsp_core.chapters.hallucination import Detector, Position, fewest_things, fewest_words
+from mapapsp_core import benchmark
+from mapapsp_core.chapters.hallucination import detector, fewest_things, fewest_words, position
 from mapapsp_core.extract.answers import plan_words
 from mapapsp_core.extract.job import FeatureJob, ModelJob
 from mapapsp_core.extract.plans import plan_tables
@@ -82,6 +82,6 @@ def test_the_memory_holds_only_the_other_image(truth):
 def test_the_rivals_by_hand(truth):
     long, sentences = truth("long").items, truth("sentences").items
     assert (fewest_words(long).tolist(), fewest_things(long).tolist()) == ([-8, -3], [-2, -1])
-    assert Position()(sentences).tolist() == [-1, -2, -1]
-    assert np.exp(Detector()(long)) == pytest.approx([0.501 * 0.001, 0.001])
-    assert scores.Contrastive().parts(sentences)["cosine"].shape == (3, 4)
+    assert position(truth("sentences")).tolist() == [-1, -2, -1]
+    assert np.exp(detector(truth("long"))) == pytest.approx([0.501 * 0.001, 0.001])
+    assert sentences.candidates_with("all_nouns").shape[:2] == (3, 4)

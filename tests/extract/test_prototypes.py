@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from mapapsp_core import benchmark
-from mapapsp_core.chapters.fused import TrustVlm
+from mapapsp_core.chapters.fused import trustvlm, trustvlm_with_dinov2
 from mapapsp_core.extract.job import ModelJob
 from mapapsp_core.extract.runs import plan_prototypes
 from mapapsp_core.extract.survey import survey_data
@@ -32,5 +32,5 @@ def test_trustvlm_adds_the_cosine_with_the_answers_mean_image(mini):
     means = np.stack([shots[labels == label].mean(axis=0) for label in items.chosen])
     near = np.vecdot(items.images, means) / np.linalg.norm(means, axis=1)
     softmax = 1 / (1 + np.exp(-Contrastive()(items)))
-    for score, weight in (TrustVlm("dinov2_small"), 0.1), (TrustVlm(), 3):
-        assert score.run(pets)[0] == pytest.approx(softmax + weight * near, abs=1e-3)
+    for score, weight in (trustvlm_with_dinov2, 0.1), (trustvlm, 3):
+        assert score(pets)[0] == pytest.approx(softmax + weight * near, abs=1e-3)

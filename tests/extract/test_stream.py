@@ -19,7 +19,7 @@ from mapapsp_core.store.snapshot import table_files, write_snapshot
 from mapapsp_core.store.tables import read_table
 from mapapsp_core.study.results import load_results, select
 from mapapsp_core.study.settings import Settings
-from mapapsp_core.study.sizes import AtSize, stored_sizes
+from mapapsp_core.study.sizes import at_size, stored_sizes
 from tests import miniature
 from tests.support import ROOT
 
@@ -125,14 +125,14 @@ def test_the_last_recorded_size_is_the_whole_memory(large):
     miniature.stream(large, miniature.HashEncoder())
     pets = benchmark("pets", profile=large)
     assert stored_sizes(pets.work, "pets", "out_of_domain")[1] == [256, 512, 700]
-    first, last = (pets.run(AtSize("out_of_domain", size))[0] for size in (256, 700))
+    first, last = (at_size("out_of_domain", size, pets)[0] for size in (256, 700))
     assert last == pytest.approx(scores.MaPapsp()(pets.items), abs=0.05)
     assert np.abs(first - last).max() > 1
 
 
 def test_a_limit_keeps_the_start_of_the_same_order(large, mini):
     miniature.stream(large, miniature.HashEncoder())
-    at_512 = benchmark("pets", profile=large).run(AtSize("out_of_domain", 512))[0]
+    at_512 = at_size("out_of_domain", 512, benchmark("pets", profile=large))[0]
     miniature.write(mini, yaml.safe_load(mini.read_text()) | {"largest_memory": 512})
     miniature.stream(large, encoder := miniature.HashEncoder())
     assert len(encoder.seen) == 512

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from mapapsp_core import Memory
-from mapapsp_core.files import SHARED_WORK
 from mapapsp_core.method.derived import Selection
 from mapapsp_core.method.search_cache import SearchCache
 from mapapsp_core.method.shards import BorrowedVectors, blocks
@@ -15,8 +14,8 @@ FEW, ODD = np.arange(0, 900, 30), np.arange(1, 900, 2)
 
 
 def cached(memory):
-    memory.cache = SearchCache()
-    return memory
+    """A selection of all its entries, whose searches are kept."""
+    return Selection([(memory, np.arange(len(memory)))], SearchCache())
 
 
 def subset(memory, rows):
@@ -62,10 +61,13 @@ def test_tied_entries_are_taken_in_their_order():
 
 def test_a_build_makes_a_large_search_once(tmp_path, monkeypatch):
     queries, texts = RNG.normal(size=(1000, 24)), RNG.normal(size=(2500, 24))
-    monkeypatch.setenv(SHARED_WORK, str(tmp_path))
-    first = cached(Memory(texts, encoder="e")).neighbours(queries, 7, encoder="e")
+    first = Memory(texts, encoder="e", cache=SearchCache(tmp_path)).neighbours(
+        queries, 7, encoder="e"
+    )
     monkeypatch.setattr(Memory, "_search", None)
-    again = cached(Memory(texts, encoder="e")).neighbours(queries, 3, encoder="e")
+    again = Memory(texts, encoder="e", cache=SearchCache(tmp_path)).neighbours(
+        queries, 3, encoder="e"
+    )
     assert (again.rows == first.rows[:, :3]).all()
 
 

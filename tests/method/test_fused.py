@@ -37,7 +37,7 @@ def test_class_evidence_is_scikit_learns_discriminant():
     fits = peer.fit(images, labels).decision_function(queries)
     fused = Fused(Memory(prompts[labels], images, encoder="e"))
     items = Items(queries, prompts, np.zeros(5, int), "e", "classification")
-    term = fused.parts(items)["memory_term"]
+    term = fused.term(items)
     expected = np.insert(fits - fits.max(axis=1, keepdims=True), 2, 0, axis=1)  # 2 has no images
     assert term / WEIGHTS["classification"] == pytest.approx(expected, abs=1e-4)
 

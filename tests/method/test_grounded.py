@@ -1,5 +1,5 @@
-from dataclasses import replace
 from math import exp, log
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -16,7 +16,7 @@ def near(cosine, axis=SCENE):
     return cosine * axis + np.sqrt(1 - cosine**2) * OTHER
 
 
-def items_of(*sentences, image=SCENE):
+def items_of(*sentences, image=SCENE, things=AXES[:-2]):
     """One caption. Each sentence is its cosine with `SCENE`, and its nouns."""
     vectors = np.stack([near(cosine) for cosine, _ in sentences])
     zeros = np.zeros(len(sentences), int)
@@ -26,19 +26,15 @@ def items_of(*sentences, image=SCENE):
         vectors[:1, None],
         np.zeros(1, int),
         "toy",
-        by_sentence=lambda: read,
-        thing_vectors=lambda: AXES[:-2],
+        _source=SimpleNamespace(
+            memory=lambda given: given, sentences=lambda: read, thing_vectors=lambda: things
+        ),
     )
 
 
-def memory_of(fit):
+def memory_of(fit, nouns=(["dog"], ["cat", "dog"], ["dog"], ["cat"])):
     """Four captions that fit alike. Three name a dog, and two a cat."""
-    memory, nouns = (
-        Memory([near(fit)] * 4, encoder="toy"),
-        [["dog"], ["cat", "dog"], ["dog"], ["cat"]],
-    )
-    memory.nouns_at = lambda rows: [nouns[row] for row in rows]
-    return memory
+    return Memory([near(fit)] * 4, encoder="toy", nouns_at=lambda rows: [nouns[n] for n in rows])
 
 
 def log_chance(odds):
@@ -79,9 +75,7 @@ def test_it_falls_back_to_the_image(noun, memory):
 def test_a_synonym_shares_its_support():
     vectors = AXES[:-2].copy()
     vectors[things().index("puppy")] = vectors[things().index("dog")]
-    items = replace(items_of((0.1, ["puppy"])), thing_vectors=lambda: vectors)
-    memory = memory_of(0.1)
-    memory.nouns_at = lambda rows: [["dog"]] * len(rows)
+    items, memory = items_of((0.1, ["puppy"]), things=vectors), memory_of(0.1, [["dog"]] * 4)
     assert scores.Grounded(memory, 0)(items) == pytest.approx([informed(1 / 2)], abs=1e-6)
 
 
@@ -91,5 +85,5 @@ def test_each_caption_and_sentence_is_scored_alone():
     assert score(some.items) == pytest.approx(score(long.items)[5:9], abs=1e-4)
     sentences = benchmark("coco_truth", predictor="sentences")
     own = sentences.subset(sentences.rows["caption"].isin(some.rows["id"]))
-    found = score.sentence_scores(score.grounds(some.items))
+    found = score.explain(some.items).query("role == 'sentence'")["score"].to_numpy()
     assert found == pytest.approx(score(own.items), abs=1e-4)

@@ -5,6 +5,7 @@ import pytest
 from mapapsp_core import Scorer, benchmark, build_memory, compare
 from mapapsp_core.abstain.methods import METHODS
 from mapapsp_core.data.loading import load_dataset
+from mapapsp_core.method.naming import with_defaults
 
 PROMPT = "An image of {name}, an animal."
 
@@ -52,7 +53,7 @@ def test_they_agree(hashed, mini, mini_store, tmp_path, dataset, memory, search)
     for name in ("papsp", "contrastive", "proxy", "ma_papsp", "fused"):
         given = {"k": 3, "temperature": 0.05, "search": search}
         score = METHODS[name](memory) if "memory" in METHODS[name]().settings else METHODS[name]()
-        book = compare({name: score.with_defaults(**given)}, datasets=dataset, **same).items[name]
+        book = compare({name: with_defaults(score, **given)}, datasets=dataset, **same).items[name]
         scorer = Scorer(folder, method=name, **task, **given)
         # The store holds float16, and a log-odds is up to a hundred times a cosine.
         tolerance = 0.1 if name == "fused" else 0.02

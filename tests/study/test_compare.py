@@ -99,6 +99,45 @@ def test_a_sweep_is_chosen_on_validation_data_and_then_tested():
     assert (best["chosen"], best["value"]) == ("validation", pytest.approx(best["error_rate"]))
 
 
+@pytest.mark.parametrize("datasets", ["sugarcrepe", ["pets", "sugarcrepe"], "matching"])
+def test_a_data_set_with_no_validation_part_takes_its_tasks_choice(datasets):
+    sweep = {"softmax": scores.Contrastive(), "reversed": lambda i: -scores.Contrastive()(i)}
+    result = compare({"PAPSP": scores.Papsp(), "Best": sweep}, datasets=datasets, resamples=100)
+    assert areas(result).loc[("sugarcrepe", "zero_one", "Best"), "chosen"] == "softmax"
+
+
+def test_a_sweep_is_chosen_on_the_predictor_that_is_tested():
+    sizes = []
+
+    def counting(items):
+        sizes.append(len(items))
+        return np.zeros(len(items))
+
+    compare({"Swept": {1: counting}}, datasets="coco_truth", predictor="nebula", resamples=100)
+    parts = (benchmark("coco_truth", predictor="nebula", part=p) for p in ("validation", "test"))
+    assert sizes == [len(part.rows) for part in parts]
+
+
+def test_a_control_sees_the_labels_and_is_marked_and_a_score_sees_none():
+    seen = []
+
+    def mine(items):
+        seen.extend(name for name in dir(items) if not name.startswith("_"))
+        return np.zeros(len(items))
+
+    cheat = {"Cheat": lambda whole: (-whole.losses(), {"note": ("it reads the answers",)})}
+    result = compare({"Mine": mine}, controls=cheat, datasets="pets", resamples=100)
+    found = areas(result).loc[("pets", "zero_one")]
+    assert found.loc["Cheat", "value"] < 0.01 < found.loc["Mine", "value"]
+    assert found.loc["Cheat", ["control", "status"]].tolist() == [True, "stand_in"]
+    assert "Cheat (control)" in repr(result)
+    assert "Mine (control)" not in repr(result)
+    assert "images" in seen
+    assert not {"from_benchmark", "source", "rows", "losses"} & set(seen)
+    with pytest.raises(ValueError, match="both a score and a control"):
+        compare({"Cheat": mine}, controls=cheat)
+
+
 def test_a_tasks_gain_is_that_of_the_geometric_mean_of_its_areas():
     result = compare(FOUR, datasets=["pets", "flowers"], resamples=100)
     means = np.exp(np.log(areas(result)["value"]).groupby("method").mean())
