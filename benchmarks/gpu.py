@@ -128,7 +128,7 @@ class Trial:
 
         is_same = np.allclose(ours(), plain(), rtol=0, atol=1e-4)
         work = f"Exact search of {len(keys):,} entries, for {len(queries):,} queries"
-        yield Result(work, "a loop of `topk`", _judged(speedup(race(ours, plain)), is_same))
+        yield Result(work, "a loop of `topk`", _judged(speedup(*race(ours, plain)), is_same))
 
     @cached_property
     def _encoder(self) -> Encoder:

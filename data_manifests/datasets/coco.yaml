@@ -46,10 +46,12 @@ downloads:
     megabytes: 253
     url: http://images.cocodataset.org/annotations/annotations_trainval2017.zip
     unpack: .
+    checksum: sha256:113a836d90195ee1f884e704da6304dfaaecff1f023f49b6ca93c4aaae470268
   - provides: val2017
     megabytes: 816
     url: http://images.cocodataset.org/zips/val2017.zip
     unpack: .
+    checksum: sha256:4f7e2ccb2866ec5041993c9cf2a952bbed69647b115d0f74da7ce8f4bef82f05
   - provides: predictions/show_and_tell.json
     megabytes: 4
     url: https://raw.githubusercontent.com/evanmiltenburg/MeasureDiversity/8b79349/Data/Systems/Vinyals-et-al-2017/Val/captions_val2014_googlstm_results.json
@@ -59,3 +61,10 @@ downloads:
   - provides: predictions/conditional_gan.json
     megabytes: 4
     url: https://raw.githubusercontent.com/evanmiltenburg/MeasureDiversity/8b79349/Data/Systems/Dai-et-al-2017/Val/gan_val2014.json
+  - provides: predictions/vinvl.json
+    megabytes: 5
+    recipe: vinvl
+    checksum: sha256:cd6ea04dd46da6807f25279e9a83d492bcdbe25b1d43fbf3ea84588f0ad1a8d7
+    sources:
+      - url: https://raw.githubusercontent.com/microsoft/PICa/61d342c77a05688afefcc9e1b8c29b4497db6a99/input_text/vinvl_caption/VinVL_base_val2014.tsv
+        checksum: sha256:9fadd985e1106fc400b5d72e08681d73d180afa967ae802be0ba18e1924af319

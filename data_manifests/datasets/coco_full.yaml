@@ -23,11 +23,14 @@ downloads:
     megabytes: 253
     url: http://images.cocodataset.org/annotations/annotations_trainval2017.zip
     unpack: .
+    checksum: sha256:113a836d90195ee1f884e704da6304dfaaecff1f023f49b6ca93c4aaae470268
   - provides: val2017
     megabytes: 816
     url: http://images.cocodataset.org/zips/val2017.zip
     unpack: .
+    checksum: sha256:4f7e2ccb2866ec5041993c9cf2a952bbed69647b115d0f74da7ce8f4bef82f05
   - provides: train2017
     megabytes: 19300
     url: http://images.cocodataset.org/zips/train2017.zip
     unpack: .
+    checksum: sha256:69a8bb58ea5f8f99d24875f21416de2e9ded3178e903f1f7603e283b9e06d929

@@ -41,10 +41,12 @@ downloads:
     megabytes: 253
     url: http://images.cocodataset.org/annotations/annotations_trainval2017.zip
     unpack: ../coco
+    checksum: sha256:113a836d90195ee1f884e704da6304dfaaecff1f023f49b6ca93c4aaae470268
   - provides: ../coco/val2017
     megabytes: 816
     url: http://images.cocodataset.org/zips/val2017.zip
     unpack: ../coco
+    checksum: sha256:4f7e2ccb2866ec5041993c9cf2a952bbed69647b115d0f74da7ce8f4bef82f05
   - provides: pope/Instruction1_instructblip.json
     megabytes: 1
     url: https://raw.githubusercontent.com/RUCAIBox/POPE/3df3ba1/caption_data/Instruction1_instructblip.json

@@ -19,6 +19,7 @@ downloads:
     megabytes: 1115
     url: https://github.com/jbrownlee/Datasets/releases/download/Flickr8k/Flickr8k_Dataset.zip
     unpack: ../flickr8k
+    checksum: md5:f18a1e2920de5bd84dae7cf08ec78978
   - provides: esnlive_dev.csv
     megabytes: 3
     url: https://raw.githubusercontent.com/maximek3/e-ViL/94f17f5/data/esnlive_dev.csv

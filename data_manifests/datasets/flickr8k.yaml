@@ -27,6 +27,7 @@ downloads:
     megabytes: 1115
     url: https://github.com/jbrownlee/Datasets/releases/download/Flickr8k/Flickr8k_Dataset.zip
     unpack: .
+    checksum: md5:f18a1e2920de5bd84dae7cf08ec78978
   - provides: Flickr8k_text/Flickr8k.token.txt
     megabytes: 2
     url: https://github.com/jbrownlee/Datasets/releases/download/Flickr8k/Flickr8k_text.zip

@@ -18,3 +18,4 @@ downloads:
     megabytes: 6600
     url: http://images.cocodataset.org/zips/val2014.zip
     unpack: ../coco
+    checksum: sha256:fe9be816052049c34717e077d9e34aa60814a55679f804cd043e3cbee3b9fde0

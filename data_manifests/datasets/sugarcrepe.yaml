@@ -21,6 +21,7 @@ downloads:
     megabytes: 816
     url: http://images.cocodataset.org/zips/val2017.zip
     unpack: ../coco
+    checksum: sha256:4f7e2ccb2866ec5041993c9cf2a952bbed69647b115d0f74da7ce8f4bef82f05
   - provides: add_att.json
     megabytes: 1
     url: https://raw.githubusercontent.com/RAIVNLab/sugar-crepe/0047054/data/add_att.json

@@ -39,7 +39,7 @@ def status(profile: str, data: Path, only: tuple[str, ...]) -> None:
 @_folder
 @options.only
 def download(profile: str, data: Path, only: tuple[str, ...]) -> None:
-    """Fetch what is missing and public. Run it again to resume."""
+    """Fetch or make what is missing and public. Run it again to go on."""
     from mapapsp_core.extract.downloads import pieces
     from mapapsp_core.store.manifests import load_profile
 

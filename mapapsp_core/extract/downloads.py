@@ -1,36 +1,32 @@
-"""Fetch a data set's pieces. A piece appears whole or not at all, and a broken fetch resumes."""
+"""Fetch or make a data set's pieces. A piece appears whole or not at all."""
 
+import gzip
 import hashlib
 import json
 import os
+import re
 import shutil
 import tarfile
-import time
 import zipfile
 import zlib
-from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
-from http import HTTPStatus
-from http.client import HTTPException
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
-from urllib.error import HTTPError
-from urllib.request import Request, urlopen
 
+import pooch
 from filelock import FileLock
 from tqdm.auto import tqdm
 
+from mapapsp_core.extract.recipes import RECIPES, Files
 from mapapsp_core.files import digest
-from mapapsp_core.store.manifests import DatasetSpec, Download
+from mapapsp_core.store.manifests import DatasetSpec, Download, Source, choose
 
-_CHUNK = 1 << 16
-_ATTEMPTS = 3
-_TIMEOUT, _USUAL_PAUSE, _LONGEST_PAUSE = 60, 10, 300  # seconds
-_BUSY = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE)
+_RETRIES = 2
+_DAMAGED = (tarfile.TarError, zipfile.BadZipFile, EOFError, zlib.error, KeyError)
 
 
 class DownloadError(OSError):
-    """A piece could not be fetched, or is not what it should be."""
+    """A piece is not what it should be."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +51,7 @@ class Piece:
     @property
     def is_manual(self) -> bool:
         """Whether only a person can get it."""
-        return not (self.download.url or self.download.hub)
+        return not (self.download.url or self.download.hub or self.download.recipe)
 
     @property
     def advice(self) -> str:
@@ -66,7 +62,10 @@ class Piece:
 
     def fetch(self) -> None:
         """Download, check and unpack the piece. Files that are already there are never replaced."""
-        work = self.data / ".downloads" / digest(self.download.url or self.download.hub)
+        for need in self.download.needs:
+            replace(self, download=need).fetch()
+        origin = self.download.url or self.download.hub or self.download.recipe
+        work = self.data / ".downloads" / digest(origin)
         work.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(work.with_suffix(".lock")):
             if self.target.exists():
@@ -74,29 +73,30 @@ class Piece:
             ready = work / "ready"
             shutil.rmtree(ready, ignore_errors=True)
             ready.mkdir(parents=True)
-            destination = self._prepare(work / "partial", ready)
-            if not (ready / self.target.relative_to(destination)).exists():
-                raise DownloadError(f"{self.download.url} does not hold {self.download.provides}")
+            try:
+                destination = self._prepare(work, ready)
+                if not (ready / self.target.relative_to(destination)).exists():
+                    raise DownloadError(f"{origin} does not hold {self.download.provides}")
+            except DownloadError:
+                shutil.rmtree(work)  # keeping a wrong file would only repeat the error
+                raise
             _move_in(ready, destination, last=self.target)
             shutil.rmtree(work)
 
-    def _prepare(self, partial: Path, ready: Path) -> Path:
+    def _prepare(self, work: Path, ready: Path) -> Path:
         """Put the piece's files in `ready`, and return the folder that they belong in."""
-        download = self.download
+        download, file = self.download, ready / self.target.name
         if download.hub:
-            _export_from_hub(download, ready / self.target.name)
-            return self.target.parent
-        fetch_file(str(download.url), partial)
-        try:
-            _check(partial, download)
-            if download.unpack is None:
-                partial.replace(ready / self.target.name)
-                return self.target.parent
-            unpack(partial, ready)
-        except DownloadError:
-            partial.unlink()  # resuming a wrong file would only repeat the error
-            raise
-        return self._within_data(download.unpack)
+            _export_from_hub(download, file)
+        elif download.recipe:
+            made = _made(download, work, self.data)
+            file.write_bytes(gzip.compress(made, mtime=0) if file.suffix == ".gz" else made)
+        elif download.unpack is None:
+            _fetched(str(download.url), download.checksum, work).replace(file)
+        else:
+            unpack(_fetched(str(download.url), download.checksum, work), ready)
+            return self._within_data(download.unpack)
+        return self.target.parent
 
     def _within_data(self, relative: str) -> Path:
         path = Path(os.path.normpath(self.data.resolve() / self.spec.folder / relative))
@@ -113,33 +113,50 @@ def pieces(specs: list[DatasetSpec], data: Path) -> list[Piece]:
     return list(found.values())
 
 
-def fetch_file(url: str, partial: Path) -> None:
-    """Download `url` into `partial`, going on from the bytes that it already has."""
-    if not url.startswith(("https://", "http://")):
-        raise ValueError(f"only http and https addresses are fetched, not {url}")
-    for attempts_left in reversed(range(_ATTEMPTS)):
-        try:
-            return _continue(url, partial)
-        except (OSError, HTTPException) as error:
-            if isinstance(error, HTTPError) and error.code in _BUSY:
-                pause = _seconds_to_wait(error.headers.get("Retry-After", ""))
-                if pause > _LONGEST_PAUSE or not attempts_left:
-                    raise DownloadError(f"{url} is busy: try again in {pause:.0f} s") from error
-                time.sleep(pause)
-            elif isinstance(error, HTTPError) and error.code < HTTPStatus.INTERNAL_SERVER_ERROR:
-                raise DownloadError(f"{url} failed: {error}") from error
-            elif not attempts_left:
-                raise DownloadError(f"{url} failed: {error}. Run this again to resume.") from error
-
-
-def _seconds_to_wait(retry_after: str) -> float:
-    """`Retry-After` is a number of seconds, a date, or absent."""
-    if retry_after.isdecimal():
-        return int(retry_after)
+def _fetched(url: str, checksum: str | None, folder: Path) -> Path:
+    """Download a file into `folder`, unless an earlier run left it there whole."""
+    name = digest(url)
+    pooch.get_logger().setLevel("WARNING")
+    fetcher = pooch.Pooch(folder, "", {name: checksum}, {name: url}, retry_if_failed=_RETRIES)
     try:
-        return max(0, parsedate_to_datetime(retry_after).timestamp() - time.time())
-    except ValueError:
-        return _USUAL_PAUSE
+        path = Path(fetcher.fetch(name, progressbar=True))
+    except (OSError, ValueError) as error:
+        raise OSError(f"{url} failed: {error}") from error
+    with path.open("rb") as file:
+        if file.read(200).lstrip().lower().startswith((b"<!doctype html", b"<html")):
+            raise DownloadError(f"{url} gave a web page: fetch it in a browser")
+    return path
+
+
+def _made(download: Download, folder: Path, data: Path) -> bytes:
+    """A recipe's output. It reads no source before all are checked."""
+    recipe = choose(RECIPES, download.recipe, "recipe")
+    files: Files = {}
+    for source in download.sources:
+        own = _contents(source, _fetched(source.url, None, folder))
+        _check(b"".join(own.values()), source.checksum, source.url)
+        files |= own
+    made = recipe(files, data)
+    if download.checksum:
+        _check(made, download.checksum, f"what the recipe {download.recipe} made from {data}")
+    return made
+
+
+def _contents(source: Source, path: Path) -> Files:
+    if source.members is None:
+        return {source.url: path.read_bytes()}
+    try:
+        with zipfile.ZipFile(path) as archive:
+            names = (name for name in archive.namelist() if re.search(source.members, name))
+            return {name: archive.read(name) for name in names}
+    except _DAMAGED as error:
+        raise DownloadError(f"{source.url} is damaged: {error}") from error
+
+
+def _check(content: bytes, checksum: str, what: str) -> None:
+    algorithm, expected = checksum.split(":")
+    if (found := hashlib.new(algorithm, content).hexdigest()) != expected:
+        raise DownloadError(f"{what} has the checksum {found}, and not {expected}")
 
 
 def unpack(archive: Path, folder: Path) -> None:
@@ -156,7 +173,7 @@ def unpack(archive: Path, folder: Path) -> None:
             with zipfile.ZipFile(archive) as zipped:
                 for name in (entry.filename for entry in zipped.filelist if not entry.is_dir()):
                     _extract(zipped.open(name), folder, name)
-    except (tarfile.TarError, zipfile.BadZipFile, EOFError, zlib.error, KeyError) as error:
+    except _DAMAGED as error:
         raise DownloadError(f"the archive is damaged or unsafe: {error}") from error
 
 
@@ -166,43 +183,6 @@ def _extract(content: IO[bytes], folder: Path, name: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with content, path.open("wb") as file:
         shutil.copyfileobj(content, file)
-
-
-def _continue(url: str, partial: Path) -> None:
-    version = partial.with_suffix(".version")  # so that a file that changed starts again
-    tag = version.read_text() if version.exists() else ""
-    have = partial.stat().st_size if tag and partial.exists() else 0
-    headers = {"Range": f"bytes={have}-", "If-Range": tag} if have else {}
-    try:
-        response = urlopen(Request(url, headers=headers), timeout=_TIMEOUT)
-    except HTTPError as error:
-        if error.code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
-            return  # nothing lies beyond what we have
-        raise
-    with response:
-        have = have if response.status == HTTPStatus.PARTIAL_CONTENT else 0
-        length = response.headers.get("Content-Length")
-        total = have + int(length) if length else None
-        etag = response.headers.get("ETag", "")
-        is_strong = etag and not etag.startswith("W/")  # a weak one never matches an If-Range
-        version.write_text(etag if is_strong else response.headers.get("Last-Modified", ""))
-        bar = tqdm(initial=have, total=total, unit="B", unit_scale=True, leave=False)
-        with bar, partial.open("ab" if have else "wb") as file:
-            while chunk := response.read(_CHUNK):
-                bar.update(file.write(chunk))
-    if total and partial.stat().st_size < total:
-        raise ConnectionError(f"only {partial.stat().st_size} of {total} bytes came")
-
-
-def _check(path: Path, download: Download) -> None:
-    with path.open("rb") as file:
-        if file.read(200).lstrip().lower().startswith((b"<!doctype html", b"<html")):
-            raise DownloadError(f"{download.url} gave a web page: fetch it in a browser")
-        if download.checksum:
-            algorithm, expected = download.checksum.split(":")
-            file.seek(0)
-            if (found := hashlib.file_digest(file, algorithm).hexdigest()) != expected:
-                raise DownloadError(f"{download.url} has the checksum {found}, and not {expected}")
 
 
 def _move_in(source: Path, destination: Path, last: Path) -> None:

@@ -122,16 +122,27 @@ class PartialSpec(_Part):
     shots: PositiveInt  # labelled images of each class
 
 
+class Source(_Part):
+    """What a recipe reads: the file at `url`, or some `members` of that zip archive."""
+
+    url: str
+    members: str | None = None  # a regular expression that is found in their paths
+    checksum: str  # of their contents in the archive's order: GitHub may pack them differently
+
+
 class Download(_Part):
-    """One piece of a data set: a `url`, a `hub` data set, or files that you `apply` for."""
+    """One piece of a data set: a `url`, a `hub` data set, a `recipe`, or files to `apply` for."""
 
     provides: str  # a path in the data set's folder, which exists once the piece is there
     megabytes: float = 0
     url: str | None = None
     unpack: str | None = None  # the folder that an archive goes into
-    checksum: str | None = None  # as in `md5:DIGITS`
+    checksum: str | None = None  # as in `md5:DIGITS`. A recipe's is of its output, before gzip
     hub: dict[str, Any] | None = None  # arguments of `datasets.load_dataset`
     columns: list[str] = []  # of `hub` to keep
+    recipe: str | None = None  # of `mapapsp_core.extract.recipes`
+    sources: list[Source] = []
+    needs: list["Download"] = []  # other data sets' pieces that the recipe reads
     apply: str | None = None  # the page where its terms are accepted
     optional: bool = False  # the data set can be read without it
 

@@ -1,5 +1,6 @@
 """Downloads, against a server on this machine."""
 
+import gzip
 import hashlib
 import io
 import json
@@ -17,36 +18,20 @@ from tests.miniature import write, write_image
 from tests.support import need
 
 CONTENT = np.random.default_rng(0).bytes(1_000_000)
-DATE = "Thu, 01 Jan 2015 00:00:30 GMT"
 
 
 class Handler(BaseHTTPRequestHandler):
-    """Serves `server.files` with ranges. Its next `server.cuts` answers stop after 200 kB.
-
-    First it refuses once for each status and `Retry-After` in `server.busy`.
-    """
+    """Serves `server.files`, and notes what was `asked`. Its next `server.cuts` answers break."""
 
     def do_GET(self):
-        if self.server.busy:
-            status, retry_after = self.server.busy.pop(0)
-            self.send_response(status)
-            if retry_after:
-                self.send_header("Retry-After", retry_after)
-            return self.end_headers()
+        self.server.asked.append(self.path)
         if (content := self.server.files.get(self.path)) is None:
             return self.send_error(404)
-        tag = f'"{hashlib.md5(content).hexdigest()}"'
-        resumes = self.headers["Range"] and self.headers["If-Range"] in (tag, DATE)
-        start = int(self.headers["Range"][6:-1]) if resumes else 0
-        self.server.starts.append(start)
-        self.send_response(206 if resumes else 200)
-        self.send_header("Content-Length", str(len(content) - start))
-        for name, value in (self.server.validators or {"ETag": tag}).items():
-            self.send_header(name, value)
-        self.server.conditions.append(self.headers["If-Range"])
+        self.send_response(200)
+        self.send_header("Content-Length", str(len(content)))
         self.end_headers()
         self.server.cuts -= 1
-        self.wfile.write(content[start:][: 200_000 if self.server.cuts >= 0 else None])
+        self.wfile.write(content[: 200_000 if self.server.cuts >= 0 else None])
 
     def log_message(self, *_):
         pass
@@ -55,9 +40,9 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda _: None))
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
-        running.files, running.starts, running.cuts = {}, [], 0
-        running.busy, running.validators, running.conditions = [], {}, []
+        running.files, running.asked, running.cuts = {}, [], 0
         threading.Thread(target=running.serve_forever, args=[0.01], daemon=True).start()
         yield running
         running.shutdown()
@@ -69,7 +54,7 @@ def data(server, mapapsp, tmp_path):
 
     def run(command, *pieces):
         host = f"http://127.0.0.1:{server.server_port}"
-        listed = [d | {"url": host + d["url"]} if "url" in d else d for d in pieces]
+        listed = json.loads(json.dumps(pieces).replace('"url": "', f'"url": "{host}'))
         fields = {"title": "Set", "task": "memory", "reader": "sbu", "folder": "set"}
         write(tmp_path / "set.yaml", fields | {"downloads": listed})
         profile = {"encoders": [], "datasets": ["set.yaml"], "generic_memory": "set", "store": "."}
@@ -96,54 +81,76 @@ def tarred(name, link=None):
     return buffer.getvalue()
 
 
-def test_an_interrupted_download_resumes_where_it_stopped(server, data, tmp_path):
+def md5(content):
+    return f"md5:{hashlib.md5(content).hexdigest()}"
+
+
+@pytest.mark.parametrize("checksum", [md5(CONTENT), None])
+def test_a_broken_download_is_tried_again_and_never_kept(server, data, tmp_path, checksum):
     server.files["/f"], server.cuts = CONTENT, 4
-    piece = {"provides": "f", "url": "/f", "checksum": f"md5:{hashlib.md5(CONTENT).hexdigest()}"}
+    piece = {"provides": "f", "url": "/f", "checksum": checksum}
     failed = data("download", piece)
-    assert (failed.exit_code, "again to resume" in failed.output) == (1, True)
+    assert (failed.exit_code, "/f failed" in failed.output) == (1, True)
     assert "missing" in data("status", piece).output
     assert data("download", piece).exit_code == data("download", piece).exit_code == 0
-    assert server.starts == [0, 200_000, 400_000, 600_000, 800_000]
+    assert len(server.asked) == 5
     assert (tmp_path / "data/set/f").read_bytes() == CONTENT
     assert "present" in data("status", piece).output
 
 
-def test_a_file_that_changed_meanwhile_starts_again(server, data, tmp_path):
-    server.files["/f"], server.cuts = CONTENT, 3
-    data("download", piece := {"provides": "f", "url": "/f"})
-    server.files["/f"] = CONTENT[::-1]
-    assert data("download", piece).exit_code == 0
-    assert (tmp_path / "data/set/f").read_bytes() == CONTENT[::-1]
+@pytest.fixture
+def recipe(server, monkeypatch):
+    """A piece that joins a file, two members of an archive, and a piece that it needs."""
+
+    def joined(files, data):
+        return b"".join([*files.values(), (data / "other/needed").read_bytes()])
+
+    monkeypatch.setitem(downloads.RECIPES, "joined", joined)
+    archive = zipped({"top/z.txt": "2", "top/unused.md": "x", "top/a.txt": "3"})
+    server.files |= {"/one": b"1", "/zip": archive, "/needed": b"4"}
+    return {
+        "provides": "made.gz",
+        "recipe": "joined",
+        "checksum": md5(b"1234"),
+        "sources": [
+            {"url": "/one", "checksum": md5(b"1")},
+            {"url": "/zip", "members": r"\.txt$", "checksum": md5(b"23")},
+        ],
+        "needs": [{"provides": "../other/needed", "url": "/needed"}],
+    }
 
 
-@pytest.mark.parametrize(("date", "start"), [(DATE, 200_000), (None, 0)])
-def test_a_weak_etag_is_never_the_condition_for_resuming(server, data, tmp_path, date, start):
-    server.files["/f"], server.cuts = CONTENT, 1
-    server.validators = {"ETag": 'W/"1"'} | ({"Last-Modified": date} if date else {})
-    data("download", {"provides": "f", "url": "/f"})
-    assert (server.conditions, server.starts) == ([None, date], [0, start])
-    assert (tmp_path / "data/set/f").read_bytes() == CONTENT
+def test_a_recipe_goes_on_from_the_sources_that_came(server, data, recipe, tmp_path):
+    archive = server.files.pop("/zip")
+    assert "404" in data("download", recipe).output
+    server.files["/zip"] = archive
+    assert data("download", recipe).exit_code == 0
+    assert gzip.decompress((tmp_path / "data/set/made.gz").read_bytes()) == b"1234"
+    assert (server.asked.count("/one"), server.asked.count("/needed")) == (1, 1)
+    assert {path.suffix for path in (tmp_path / "data/.downloads").iterdir()} <= {".lock"}
 
 
 @pytest.mark.parametrize(
-    ("busy", "pauses", "message"),
+    ("path", "content", "message"),
     [
-        ([(429, "7"), (503, DATE)], [7, 30], ""),
-        ([(503, None), (429, "soon")], [10, 10], ""),
-        ([(429, "1")] * 3, [1, 1], "try again in 1 s"),
-        ([(429, "86400")], [], "try again in 86400 s"),
+        ("/one", b"changed", "/one has the checksum"),
+        ("/zip", zipped({"top/a.txt": "3"}), "/zip has the checksum"),
+        ("/zip", b"no archive", "/zip is damaged"),
     ],
 )
-def test_a_busy_server_gets_the_pause_that_it_asks_for(
-    server, data, monkeypatch, busy, pauses, message
-):
-    slept = []
-    clock = SimpleNamespace(sleep=slept.append, time=lambda: 1420070400)  # 30 s before DATE
-    monkeypatch.setattr(downloads, "time", clock)
-    server.files["/f"], server.busy = b"good", list(busy)
-    done = data("download", {"provides": "f", "url": "/f"})
-    assert (slept, done.exit_code) == (pauses, 1 if message else 0)
-    assert message in done.output
+def test_a_recipe_never_sees_a_wrong_source(server, data, recipe, path, content, message):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(downloads.RECIPES, "joined", lambda *_: pytest.fail("it ran"))
+        patch.setitem(server.files, path, content)
+        assert message in data("download", recipe).output
+    assert data("download", recipe).exit_code == 0
+
+
+def test_a_recipes_wrong_output_is_not_kept(data, recipe, tmp_path):
+    write(tmp_path / "data/other/needed", "edited")
+    done = data("download", recipe)
+    assert (done.exit_code, "what the recipe joined made" in done.output) == (1, True)
+    assert not (tmp_path / "data/set").exists()
 
 
 def test_a_tar_is_unpacked_without_the_filters_of_newer_pythons(tmp_path, monkeypatch):
@@ -167,7 +174,7 @@ def test_an_archive_joins_the_folder_and_replaces_nothing(server, data, tmp_path
 @pytest.mark.parametrize(
     ("content", "fields", "message"),
     [
-        (b"wrong", {"checksum": "md5:0"}, "has the checksum"),
+        (b"wrong", {"checksum": "md5:0"}, "does not match the known hash"),
         (b"<!DOCTYPE html>Sign in", {}, "gave a web page"),
         (None, {}, "404"),
         (zipped({"f": "x" * 999})[:-30], {"unpack": "."}, "damaged or unsafe"),
