@@ -1,7 +1,5 @@
 """Our own scores against their rivals, and what a reader should take from that."""
 
-from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,17 +11,21 @@ from mapapsp_core.method.few_shot import prototype_cosines
 from mapapsp_core.method.fused import Fused
 from mapapsp_core.method.items import Items
 from mapapsp_core.method.scores import Contrastive, Floats, Papsp, contrastive_log_odds, cosines
-from mapapsp_core.report.findings import NOTHING, Finding, Gain, gain, pooled_cell, values
-from mapapsp_core.report.labels import escape_markdown, percent
-from mapapsp_core.report.pooling import gains
-from mapapsp_core.report.tables import markdown
-from mapapsp_core.selective.bootstrap import Estimate, weighted_sum
-from mapapsp_core.selective.curves import risk_coverage
+from mapapsp_core.report.findings import Finding, Gain
+from mapapsp_core.report.labels import Markdown
+from mapapsp_core.report.tables import markdown, pooled_cell
 from mapapsp_core.store.folder import consensus_entry, prototypes_entry
 from mapapsp_core.study.benchmarks import About, Benchmark, load_benchmark
 from mapapsp_core.study.comparison import Comparison
-from mapapsp_core.study.results import estimated, load_results, select, to_frame
-from mapapsp_core.study.workspace import Workspace
+from mapapsp_core.study.results import load_results, to_frame
+from mapapsp_core.study.views import Results
+
+_CHOICES = (  # what you have, its task, our score, and the one to take if ours is no better
+    ("Captions judged by wording, and a memory in their style", "captioning", "consensus", "papsp"),
+    ("The same, without the memory's text", "captioning", "fused", "papsp"),
+    ("Classes, and labelled images", "classification", "fused", "contrastive"),
+    ("Choices whose false sentences read oddly", "matching", "fused", "contrastive"),
+)
 
 
 def trustvlm(benchmark: Benchmark) -> tuple[Floats, About]:
@@ -55,9 +57,10 @@ def sentence_prior(items: Items) -> Floats:
     return contrastive_log_odds(Fused().term(items), items.chosen)
 
 
-def with_plain(result: Comparison) -> Comparison:
-    """Adds the better of the two scores that have no memory."""
-    return result.with_best("Better plain score", ["PAPSP", "Contrastive only"], kind="plain")
+def over_plain(result: Comparison, *kinds: str) -> Comparison:
+    """The scores of these kinds, against the better of the two that have no memory."""
+    result = result.with_best(best := "Better plain score", ["PAPSP", "Contrastive only"], "plain")
+    return result.against(best, called="gain_over_plain", only=lambda row: row["kind"] in kinds)
 
 
 def over_best(result: Comparison, ours: str) -> Comparison:
@@ -68,10 +71,11 @@ def over_best(result: Comparison, ours: str) -> Comparison:
     return result.against({ours: best}, called="gain_over_rival")
 
 
-def error_rates(result: Comparison, work: Workspace) -> pd.DataFrame:
+def error_rates(result: Comparison) -> pd.DataFrame:
     """How often each score that adds a term for every class is wrong, if it picks the class."""
-    rows = []
+    rows, work = [], result.work
     for case in (case for case in result.cases if case.draws):
+        assert work, "only `compare` gives the benchmarks"
         own = load_benchmark(work, work.profile.dataset(case.rows["Oracle"]["dataset"]))
         for name, score in case.scores.items():
             if hasattr(score, "term"):
@@ -85,97 +89,45 @@ def error_rates(result: Comparison, work: Workspace) -> pd.DataFrame:
     return to_frame(rows)
 
 
-def at_coverages(result: Comparison, name: str, coverages: Sequence[float]) -> pd.DataFrame:
-    """How far the score `name` lowers PAPSP's risk at each coverage, in percent."""
-    rows = []
-    for case in (case for case in result.cases if {name, "PAPSP"} <= case.values.keys()):
-        curves = [risk_coverage(case.values[score], case.losses) for score in (name, "PAPSP")]
-        for coverage in coverages:
-            ours, theirs = (np.interp(coverage, c.coverage, c.risk) for c in curves)
-            about = {"metric": "gain_at_coverage", "against": "PAPSP", "coverage": coverage}
-            rows.append(
-                {**case.rows[name], **about, "value": 100 - 100 * ours / theirs if theirs else 0}
-            )
-    return to_frame(rows)
+def our_gain(table: Results, kind: str, task: str, over: str = "plain") -> Gain:
+    """A score's gain with the in-domain memory. For captions it pools all the captioners."""
+    rows = table.where("task != 'captioning' or detail != ''")
+    return rows.gain(f"gain_over_{over}", kind=kind, task=task, memory="in_domain")
 
 
-def error_table(table: pd.DataFrame) -> str:
-    """Markdown: the fused score's mean error rate, and each score's below the predictor's own."""
-    if (rows := select(table, metric="error_as_classifier")).empty:
-        return NOTHING
-    before, after = select(rows, kind="fused")[["error_rate", "value"]].mean()
-    finding = f"**With the fused sum, the mean error rate goes from {before:.0%} to {after:.0%}.**"
-    rows = pd.concat([rows.assign(method="No memory", value=rows["error_rate"]), rows])
-    wide = rows.pivot_table("value", "method", "case", sort=False).map("{:.1%}".format)
-    cells = wide.reset_index().map(escape_markdown).to_numpy().tolist()
-    return f"{finding}\n\n{markdown(cells, ['Errors', *wide])}"
-
-
-def overall(result: Comparison) -> pd.DataFrame:
-    """Each score's gain in the geometric mean over all tasks. A data set counts once."""
-    found = []
-    for name in gains(result.frame).query("memory != 'none'")["method"].unique():
-        cases = [c for c in result.cases if {name, *result.rivals(c, name)} <= c.draws.keys()]
-        counts = Counter(case.rows[name]["dataset"] for case in cases)
-        logs = [_log(c.area(name)) - _log(c.area(result.rivals(c, name)[0])) for c in cases]
-        weights = [1 / counts[case.rows[name]["dataset"]] / len(counts) for case in cases]
-        mean = weighted_sum(logs, weights)
-        total = Estimate(-100 * np.expm1(mean.value), -100 * np.expm1(mean.resampled))
-        row = {key: cases[0].rows[name][key] for key in ("method", "kind", "memory", "sp_vlm")}
-        row |= {"dataset": "all", "case": "All", "loss": "none", "n": len(counts)}
-        if any(case.rows[name]["note"] for case in cases):
-            row["note"] = "some of its data sets have stand-ins"
-        found.append(estimated(row, f"{result.called}_geometric", total))
-    return to_frame(found)
-
-
-def harms(rows: pd.DataFrame) -> str:
-    """The gains that are below zero by their own interval, with no allowance for their number."""
-    worse = rows[rows["ci_high"] < 0].sort_values("value").to_dict("records")
-    found = f"That table pools {len(rows)} gains. A 95% interval shows harm in {len(worse)}."
-    worst = (f"{row['method']}, on {row['case']}: {percent(row['value'])}" for row in worse)
-    return f"{found} The worst is {escape_markdown(next(worst))}." if worse else found
-
-
-def choices(table: pd.DataFrame, truth: pd.DataFrame) -> str:
-    """Markdown: which score to take in each case, and its gains."""
+def choices(table: Results, truth: pd.DataFrame) -> Markdown:
+    """Which score to take in each case, and its gains."""
     rows = []
     for group in ("Short captions", "Sentences"):
-        found = [gain(truth, m, method="Grounded", group=group) for m in ("gain", "gain_over_best")]
-        if found[0].better:
-            rows.append([f"{group} that may be false", "`grounded`", *map(pooled_cell, found)])
-    for task, have, kind, plain in (
-        (
-            "captioning",
-            "Captions judged by wording, and a memory in their style",
-            "consensus",
-            "papsp",
-        ),
-        ("captioning", "The same, without the memory's text", "fused", "papsp"),
-        ("classification", "Classes, and labelled images", "fused", "contrastive"),
-        ("matching", "Choices whose false sentences read oddly", "fused", "contrastive"),
-    ):
-        found = [our_gain(table, kind, task, over) for over in ("plain", "rival")]
-        if all(pd.notna(one.gain) for one in found):
-            rows.append([have, f"`{kind if found[0].better else plain}`", *map(pooled_cell, found)])
-    rows.append(["Other classes or choices", "`contrastive`", "", ""])
-    return markdown(rows, ["You have", "Take", "Gain over the plain score", "Over the best rival"])
+        own = Results(truth).where(method="Grounded", group=group)
+        if own.gain().better:
+            rows.append(
+                (f"{group} that may be false", "grounded", own.gain(), own.gain("gain_over_best"))
+            )
+    for have, task, kind, plain in _CHOICES:
+        found, rival = (our_gain(table, kind, task, over) for over in ("plain", "rival"))
+        if pd.notna(found.gain + rival.gain):
+            rows.append((have, kind if found.better else plain, found, rival))
+    cells = [
+        [have, f"`{take}`", pooled_cell(found), found.spread, found.at_80, pooled_cell(rival)]
+        for have, take, found, rival in rows
+    ]
+    header = ["You have", "Take", "Gain over the plain score", "Its spread"]
+    header += ["Errors in the best 80%", "Gain over the best rival"]
+    return markdown([*cells, ["Other classes or choices", "`contrastive`"]], header)
 
 
-def our_gain(table: pd.DataFrame, kind: str, task: str, over: str = "plain") -> Gain:
-    """A score's gain with the in-domain memory. For captions it pools all the captioners."""
-    rows = table[(table["task"] != "captioning") | (table["detail"] != "")]
-    return gain(rows, f"gain_over_{over}", kind=kind, task=task, memory="in_domain")
-
-
-def class_advice(table: pd.DataFrame) -> Finding:
-    """Which score to take for classes, from `beyond`."""
-    found, shots = our_gain(table, "fused", "classification"), values(table, "images_per_class")
+def class_advice(beyond: pd.DataFrame) -> Finding:
+    """Which score to take for classes, from the rows of `beyond`."""
+    table = Results(beyond)
+    found, theirs = (our_gain(table, "fused", "classification", over) for over in ("plain", "wang"))
+    shots = table.values("images_per_class")
     return Finding(
         f"For classes, take our `fused` score: with {shots.min():.0f} to {shots.max():.0f} "
-        f"labelled images a class, it lets {found.size} fewer errors through than the softmax. "
-        "With none, take the softmax alone, `contrastive`.",
-        when=[found.better],
+        f"labelled images a class, its AURC is {found.size} below the softmax's ({found.spread} by "
+        f"data set; errors in the best 80%: {found.at_80}). It ties with Wang et al. (2024), whose "
+        "recipe it follows. With no labels, take the softmax alone, `contrastive`.",
+        when=[found.better, theirs.unclear],
     )
 
 
@@ -186,17 +138,13 @@ def truth_results(results: Path) -> pd.DataFrame:
 
 
 def caption_advice(truth: pd.DataFrame) -> Finding:
-    """Which score to take for captions, from `hallucination`."""
+    """Which score to take for captions, from the rows of `hallucination`."""
     groups = "Short captions", "Nebula", "Flickr8k's experts"
-    short, nebula, experts = (gain(truth, method="Grounded", group=group) for group in groups)
+    short, nebula, experts = (Results(truth).gain(method="Grounded", group=g) for g in groups)
     return Finding(
-        f"For captions, take our `grounded`. On COCO, where we tuned it, it lets {short.size} "
-        "fewer short ones with a false object through than PAPSP. By people's ratings it is no "
-        f"better, and on one set {experts.size} worse.",
+        "For captions, take our `grounded`. On COCO, where we tuned it, its AURC for false objects "
+        f"in short captions is {short.size} below PAPSP's ({short.spread} by captioner; errors in "
+        f"the best 80%: {short.at_80}). By people's ratings it is no better, and on one set "
+        f"{experts.size} worse.",
         when=[short.better, nebula.unclear, experts.worse],
     )
-
-
-def _log(area: Estimate) -> Estimate:
-    """A resample may hold no error, and so have no area."""
-    return Estimate(np.log(max(area.value, 1e-12)), np.log(area.resampled.clip(1e-12)))

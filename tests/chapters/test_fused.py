@@ -1,11 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from mapapsp_core.chapters import fused
 from mapapsp_core.chapters.ratings import tau_c
 from mapapsp_core.selective.bootstrap import Estimate
 from mapapsp_core.study.comparison import Case, Comparison
-from mapapsp_core.study.results import to_frame
 
 
 def case(dataset, task, areas, loss="zero_one"):
@@ -15,17 +15,15 @@ def case(dataset, task, areas, loss="zero_one"):
     rows = {
         k: about | {"method": k, "kind": k, "memory": memory.get(k, "in_domain")} for k in areas
     }
-    return Case(rows, {k: [Estimate(area, np.full(3, area))] for k, area in areas.items()})
+    draws = {k: [Estimate(area, np.full(3, area))] for k, area in areas.items()}
+    return Case(rows, draws, losses=np.arange(2.0), values=dict.fromkeys(areas, np.arange(2.0)))
 
 
-def compared(*cases):
-    return Comparison(list(cases), lambda *_: []).against("plain", called="gain_over_plain")
-
-
-def test_each_data_set_counts_once_in_a_geometric_mean():
-    same = [case("b", "captioning", {"fused": 0.2, "plain": 0.2}, loss) for loss in "xy"]
-    result = compared(case("a", "matching", {"fused": 0.1, "plain": 0.4}), *same)
-    assert fused.overall(result)["value"].tolist() == pytest.approx([50])
+def test_the_plain_score_is_the_better_of_the_two_in_each_case():
+    areas = [{"fused": 0.1, "PAPSP": a, "Contrastive only": b} for a, b in [(0.2, 0.4), (0.8, 0.4)]]
+    cases = [case(name, "matching", own) for name, own in zip("ab", areas, strict=True)]
+    found = fused.over_plain(Comparison(cases, None), "fused").values("gain_over_plain")
+    assert found.tolist() == pytest.approx([50, 75])
 
 
 def test_the_best_rival_has_the_same_memory_or_none():
@@ -33,13 +31,6 @@ def test_the_best_rival_has_the_same_memory_or_none():
     one.rows["large"]["memory"] = "mixed"
     rows = fused.over_best(Comparison([one], None), "consensus").frame
     assert rows.query("metric == 'gain_over_rival'")["value"].tolist() == pytest.approx([50])
-
-
-def test_the_error_rates_come_in_words_first():
-    row = {"method": "fused", "metric": "error_as_classifier"}
-    rows = [row | {"case": "a", "value": 0.1, "error_rate": 0.2}]
-    rows += [row | {"case": "b", "value": 0.2, "error_rate": 0.4}]
-    assert "from 30% to 15%" in fused.error_table(to_frame(rows)).splitlines()[0]
 
 
 def test_tau_c_by_hand():
@@ -54,14 +45,10 @@ def test_a_first_case_that_was_not_run_has_no_best_rival():
     assert rows.query("metric == 'gain_over_rival'")["dataset"].tolist() == ["b"]
 
 
-@pytest.mark.parametrize(("area", "holds"), [(0.1, True), (0.5, False)])
-def test_a_score_is_advised_only_if_it_beats_having_no_memory(area, holds):
-    frame = compared(case("b", "classification", {"fused": area, "plain": 0.4})).frame
-    assert fused.class_advice(frame).holds == holds
-
-
-def test_the_gain_at_a_coverage_compares_the_two_risks_there():
-    values = {"PAPSP": np.array([4.0, 3, 2, 1]), "Mine": np.array([4.0, 1, 3, 2])}
-    rows = {name: {"method": name} for name in values}
-    result = Comparison([Case(rows, losses=np.array([0, 1, 0, 1.0]), values=values)], None)
-    assert fused.at_coverages(result, "Mine", [0.5, 1])["value"].tolist() == [100, 0]
+@pytest.mark.parametrize(
+    ("area", "theirs", "holds"), [(0.1, 0.1, True), (0.5, 0.5, False), (0.1, 0.05, False)]
+)
+def test_a_score_is_advised_only_if_it_beats_having_no_memory_and_ties(area, theirs, holds):
+    one = case("b", "classification", {"fused": area, "plain": 0.4, "wang": theirs})
+    views = [Comparison([one], None).against(r, called=f"gain_over_{r}") for r in ("plain", "wang")]
+    assert fused.class_advice(pd.concat(view.frame for view in views)).holds == holds
