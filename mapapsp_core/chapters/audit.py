@@ -4,15 +4,15 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import pandas as pd
-from IPython.display import Markdown
 
 from mapapsp_core.report import tables
-from mapapsp_core.report.labels import paper_column_label
+from mapapsp_core.report.labels import Markdown, paper_column_label
 from mapapsp_core.study.paper import printed
 from mapapsp_core.study.results import parse_setting, save_json, select
 from mapapsp_core.study.settings import Settings
 
 Values = Any  # a pandas Series, from `row` or `block`
+Statement = tuple[Values, Callable[[Values, Values], Values], Values]
 _EXCEPTIONS_SHOWN = 3
 
 
@@ -29,50 +29,48 @@ def block(table: str, metric: str = "aurc") -> Values:
     return cells.set_index(["method", "sp_vlm", "dataset", "loss"])["paper_value"]
 
 
-def check(statements: Mapping[str, tuple[Values, Callable[..., Values], Values]]) -> pd.DataFrame:
-    """Whether each statement's relation `holds`, in each cell that its two sides share."""
-    frames = []
-    for statement, (found, relation, expected) in statements.items():
-        both = pd.concat({"found": found, "expected": expected}, axis=1, join="inner")
-        if both.empty:
-            raise ValueError(f"there is no cell to check for: {statement}")
-        holds = relation(both["found"], both["expected"])
-        frames.append(both.assign(statement=statement, holds=holds).reset_index())
-    return pd.concat(frames)
+class Audit:
+    """Collects statements about the printed values, each with the cells that break it."""
+
+    def __init__(self) -> None:
+        self.checks: list[dict[str, Any]] = []
+
+    def check(self, topic: str, statements: Mapping[str, Statement]) -> Markdown:
+        """A table of how often each statement holds, in the cells that its two sides share."""
+        rows = []
+        for text, (found, relation, expected) in statements.items():
+            both = pd.concat({"found": found, "expected": expected}, axis=1, join="inner")
+            if both.empty:
+                raise ValueError(f"there is no cell to check for: {text}")
+            broken = both[~relation(both["found"], both["expected"])].reset_index()
+            mismatches = broken[["dataset", "loss", "found", "expected"]].to_dict("records")
+            self.checks.append(
+                {"topic": topic, "statement": text, "cells": len(both), "mismatches": mismatches}
+            )
+            count = f"{len(both) - len(broken)} of {len(both)}".replace(" ", "\N{NO-BREAK SPACE}")
+            rows.append([text, count, _first_few(broken)])
+        return tables.markdown(rows, ["Statement", "Holds in", "Exceptions"])
+
+    def save(self, settings: Settings) -> Markdown:
+        """Save every exception in `audit.json`, and say how many statements hold."""
+        save_json("audit", settings, checks=self.checks)
+        cells = sum(one["cells"] for one in self.checks)
+        return Markdown(
+            f"Of these {len(self.checks)} statements, on {cells} pairs of printed values, "
+            f"{sum(not one['mismatches'] for one in self.checks)} hold in every cell."
+        )
 
 
-def show(checked: pd.DataFrame) -> Markdown:
-    """Each statement, with the first few cells that break it."""
-    rows = []
-    for statement, cells in checked.groupby("statement", sort=False):
-        exceptions = [
-            f"{paper_column_label(dataset, loss)}: {_printed(found)} against {_printed(expected)}"
-            for dataset, loss, found, expected in map(dict.values, _mismatches(cells))
-        ]
-        if (more := len(exceptions) - _EXCEPTIONS_SHOWN) > 0:
-            exceptions[_EXCEPTIONS_SHOWN:] = [f"and {more} more"]
-        count = f"{cells['holds'].sum()} of {len(cells)}".replace(" ", "\N{NO-BREAK SPACE}")
-        rows.append([str(statement), count, "; ".join(exceptions) or "None"])
-    return Markdown(tables.markdown(rows, ["Statement", "Holds in", "Exceptions"]))
-
-
-def record(settings: Settings, **topics: pd.DataFrame) -> Markdown:
-    """Save every exception in `audit.json`, and say how many statements hold."""
-    checks: list[dict[str, Any]] = [
-        {"topic": topic, "statement": text, "cells": len(cells), "mismatches": _mismatches(cells)}
-        for topic, checked in topics.items()
-        for text, cells in checked.groupby("statement", sort=False)
+def _first_few(broken: pd.DataFrame) -> str:
+    shown = [
+        f"{paper_column_label(cell['dataset'], cell['loss'])}: "
+        f"{_printed(cell['found'])} against {_printed(cell['expected'])}"
+        for cell in broken.head(_EXCEPTIONS_SHOWN).to_dict("records")
     ]
-    save_json("audit", settings, checks=checks)
-    return Markdown(
-        f"Of these {len(checks)} statements, on {sum(map(len, topics.values()))} pairs of printed "
-        f"values, {sum(not one['mismatches'] for one in checks)} hold in every cell."
-    )
+    if more := len(broken) - len(shown):
+        shown.append(f"and {more} more")
+    return "; ".join(shown) or "None"
 
 
 def _printed(value: float) -> str:
     return f"{value:.3f}" if value < 1 else f"{value:.2f}"
-
-
-def _mismatches(cells: pd.DataFrame) -> Any:
-    return cells.loc[~cells["holds"], ["dataset", "loss", "found", "expected"]].to_dict("records")

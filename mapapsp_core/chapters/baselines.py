@@ -18,7 +18,7 @@ from mapapsp_core.report.labels import method_label
 from mapapsp_core.store.folder import NotComputedError, baseline_entry
 from mapapsp_core.store.manifests import choose
 from mapapsp_core.study.benchmarks import About, Benchmark, Control, load_benchmark, marked
-from mapapsp_core.study.paper import record
+from mapapsp_core.study.views import Results, record
 from mapapsp_core.study.workspace import Workspace
 
 _TABLES = {
@@ -96,13 +96,10 @@ def judged_items(benchmark: Benchmark) -> Benchmark:
     return benchmark
 
 
-def record_papers_tables(frame: pd.DataFrame, work: Workspace) -> dict[str, pd.DataFrame]:
-    """Each of the paper's three tables has its own baselines, and our scores."""
-    ours = ("papsp", "ma_papsp", "oracle")
-    return {
-        name: record(name, work.settings, frame[frame["kind"].isin([*kinds, *ours])])
-        for name, kinds in _TABLES.items()
-    }
+def beside(table: str, result: Results, work: Workspace) -> Results:
+    """Save one of the paper's tables, with its baselines and our scores. Gives the judged sets."""
+    own = result.where(kind=[*_TABLES[table], "papsp", "ma_papsp", "oracle"])
+    return record(table, work.settings, own).where(dataset=list(work.profile.judged)).measured()
 
 
 def _asked_for(work: Workspace) -> list[str]:

@@ -8,7 +8,6 @@ import seaborn as sns
 from matplotlib.figure import Figure
 
 from mapapsp_core.report import style
-from mapapsp_core.report.labels import escape_markdown
 from mapapsp_core.store.folder import Entry, NotComputedError
 from mapapsp_core.store.manifests import choose
 from mapapsp_core.study.benchmarks import Benchmark
@@ -48,23 +47,14 @@ def instability(references: pd.DataFrame, work: Workspace) -> pd.DataFrame:
         row |= {"dataset": str(dataset), "case": str(case)}
         row["note"] = work.profile.dataset(str(dataset)).stand_in or ""
         variances = own.groupby("image_id")["score"].var()
-        spreads = {"sd_within_image": np.sqrt(variances.mean()), "sd_overall": own["score"].std()}
-        rows += [{**row, "n": len(variances), "metric": m, "value": v} for m, v in spreads.items()]
+        rows += [
+            {**row, "n": len(variances), "metric": metric, "detail": detail, "value": value}
+            for metric, detail, value in [
+                ("sd_within_image", "Within an image", np.sqrt(variances.mean())),
+                ("sd_overall", "Over all images", own["score"].std()),
+            ]
+        ]
     return to_frame(rows)
-
-
-def instability_in_words(table: pd.DataFrame) -> str:
-    """A sentence for each data set."""
-    lines = []
-    for case, rows in table.groupby("case", sort=False):
-        within, overall = rows["value"]
-        lines.append(
-            f"- **On {escape_markdown(str(case))}, differences among one image's captions "
-            f"account for {(within / overall) ** 2:.0%} of the score's variance.** Its standard "
-            f"deviation is {within:.3f} within an image, and {overall:.3f} over all "
-            f"{rows['n'].max():,} images."
-        )
-    return "\n".join(lines) or "The store holds no image together with its reference captions."
 
 
 def instability_figure(references: pd.DataFrame) -> Figure | None:
@@ -114,8 +104,11 @@ def class_shares(result: Comparison, percentiles: pd.DataFrame, seed: int) -> pd
         by_chance = np.mean([variance_explained(values.to_numpy(), s) for s in shuffled])
         real = variance_explained(values.to_numpy(), labels)
         row = {**result.cases[0].rows[str(name)], "n": len(values), "error_rate": np.nan}
-        rows.append(row | {"metric": "class_share", "value": real})
-        rows.append(row | {"metric": "class_share_by_chance", "value": by_chance})
+        for metric, detail, value in [
+            ("class_share", "Real classes", real),
+            ("class_share_by_chance", "Shuffled classes", by_chance),
+        ]:
+            rows.append(row | {"metric": metric, "detail": detail, "value": value})
     return to_frame(rows)
 
 

@@ -10,7 +10,7 @@ import seaborn as sns
 from matplotlib.figure import Figure
 
 from mapapsp_core.report import style, tables
-from mapapsp_core.report.labels import method_label
+from mapapsp_core.report.labels import Markdown, method_label
 from mapapsp_core.selective.bootstrap import Estimate, percent_gain, resample_counts
 from mapapsp_core.store.manifests import choose
 from mapapsp_core.store.timings import load_timings
@@ -91,21 +91,23 @@ def add_up(methods: Mapping[str, Row], work: Workspace) -> pd.DataFrame:
     return to_frame(rows)
 
 
-def totals_table(table: pd.DataFrame) -> str:
+def totals_table(table: pd.DataFrame) -> Markdown:
     """Each method's time, and its ratio to the first's beside the ratio that the paper prints."""
     same_method = table.reindex(columns=["kind", "negatives"]).fillna("").sum(axis=1)
     printed = table["paper_value"].groupby(same_method).transform("max")  # of its larger encoder
     if (rows := select(table.assign(printed=printed), stage="total")).empty:
-        return ""
+        return tables.NOTHING
     first = rows.iloc[0]
-    shown = {
-        "Method": rows["method"],
-        "ms an item": rows["value"].map("{:,.0f}".format),
-        "95% interval": [*map("{:,.0f} to {:,.0f}".format, rows["ci_low"], rows["ci_high"])],
-        f"Times {first['method']}": (rows["value"] / first["value"]).map("{:.2f}".format),
-        "In the paper": (rows["printed"] / first["printed"]).map("{:.2f}".format, "ignore"),
+    rows = rows.assign(
+        ratio=rows["value"] / first["value"], paper=rows["printed"] / first["printed"]
+    )
+    cells = {
+        "ms an item": "{value:,.0f}",
+        "95% interval": "{ci_low:,.0f} to {ci_high:,.0f}",
+        "Times the first": "{ratio:.2f}",
+        "In the paper": "{paper:.2f}",
     }
-    return tables.of_frame(pd.DataFrame(shown).fillna(""))
+    return tables.pivot(rows, "Method", "{method}", cells)
 
 
 def stages_figure(times: pd.DataFrame) -> Figure | None:

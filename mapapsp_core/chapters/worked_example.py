@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from IPython.display import Markdown
 from matplotlib.figure import Figure
 
 from mapapsp_core.data.images import open_image
 from mapapsp_core.data.loading import load_dataset
 from mapapsp_core.report import style, tables
+from mapapsp_core.report.labels import Markdown
 from mapapsp_core.store.folder import Entry, NotComputedError
 from mapapsp_core.study.workspace import Workspace
 
@@ -31,7 +31,7 @@ def top_classes(
     shown = [label for rank, label in enumerate(ranked) if rank < 3 or label in marks]
     titles = [names[label] + marks.get(label, "") for label in shown]
     table = pd.DataFrame({"Class": titles, heading: [f"{value:#.3g}" for value in values[shown]]})
-    return Markdown(tables.of_frame(table))
+    return tables.of_frame(table)
 
 
 def photographs(work: Workspace, dataset: str, image_ids: Sequence[str]) -> Figure | Markdown:

@@ -117,7 +117,8 @@ def pivot(frame: pd.DataFrame, corner: str, row: str, cells: Mapping[str, str]) 
     found = []
     for column, cell in cells.items():
         fields = [name for _, name, _, _ in Formatter().parse(cell) if name]
-        for record in measured(frame).dropna(subset=fields).to_dict("records"):
+        has_fields = frame.reindex(columns=fields).notna().all(axis=1)
+        for record in measured(frame[has_fields]).to_dict("records"):
             found.append([template.format_map(record) for template in (row, column, cell)])
     if not found:
         return NOTHING
