@@ -133,7 +133,7 @@
   method: proxy
   margin: 25
   kinds: [generic]
-  differs: 'Here −10% is a tenth more time, and "little" means at most 25%. We timed the small memory, which favours the claim. Captioning needs negatives, and costs more.'
+  differs: 'Here −10% is a tenth more time, and "little" means at most 25%. We timed the small memory and an earlier, slower encoder, which both favour the claim. Captioning needs negatives, and costs more.'
 - text: MA-PAPSP beats a selector that is trained on the predictor's errors (LYP).
   source: Table B.1
   page: baselines
