@@ -8,7 +8,7 @@ import pandas as pd
 
 from mapapsp_core.method.grounded import least_of_each
 from mapapsp_core.method.items import Items
-from mapapsp_core.method.scores import AnyScore, Floats, cosines
+from mapapsp_core.method.scores import AnyScore, Floats, Papsp, cosines
 from mapapsp_core.method.words import listed
 from mapapsp_core.store.folder import NotComputedError, detections_entry, likelihood_entry
 from mapapsp_core.study.benchmarks import About, Benchmark, benchmark
@@ -36,6 +36,11 @@ def fewest_words(items: Items) -> Floats:
 def fewest_things(items: Items) -> Floats:
     """A caption that names fewer things is trusted more. It never looks at the image."""
     return -np.array([*map(len, items.nouns)], np.float64)
+
+
+def cosine_less_things(weight: float, items: Items) -> Floats:
+    """PAPSP, less `weight` for each thing that the caption names."""
+    return Papsp()(items) + weight * fewest_things(items)
 
 
 def position(benchmark: Benchmark) -> Floats:
