@@ -14,11 +14,12 @@ from mapapsp_core.selective.curves import (
     oracle_aurc,
     risk_coverage,
 )
-from mapapsp_core.selective.guarantee import Guarantee, calibrate
+from mapapsp_core.selective.guarantee import Guarantee
 
 if TYPE_CHECKING:
     from mapapsp_core import scores
     from mapapsp_core.abstain.building import build_memory
+    from mapapsp_core.abstain.calibration import calibrate
     from mapapsp_core.abstain.scorer import Scorer
     from mapapsp_core.method.items import Items
     from mapapsp_core.method.memory import Memory
@@ -61,6 +62,7 @@ _ON_FIRST_USE = {
     "Scorer": "abstain.scorer",
     "benchmark": "study.benchmarks",
     "build_memory": "abstain.building",
+    "calibrate": "abstain.calibration",
     "compare": "study.compare",
 }
 

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from mapapsp_core import Memory
-from mapapsp_core.abstain.thresholds import load_threshold
+from mapapsp_core.abstain.thresholds import SavedThreshold
 from mapapsp_core.method.vectors import unit
 from mapapsp_core.report import tables
 from mapapsp_core.report.pooling import measured
@@ -63,10 +63,31 @@ def test_a_threshold_for_the_class_term_that_did_not_fade_must_be_made_again(sco
     )
 
 
-def test_a_threshold_of_version_2_opens():
-    path = FORMATS / "threshold_v2.json"
-    saved = json.loads(path.read_bytes())
-    assert load_threshold(path, saved["scorer"]).accepts([-3.1, -3]).tolist() == [False, True]
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [
+        ("v1", ["does not record whether its rows were independent"]),
+        ("v2", []),
+        ("v2_sentences", ["one sentence drawn from a new image's caption, if it is kept"]),
+        ("v3", []),
+    ],
+)
+def test_a_threshold_opens_whole_and_says_if_its_promise_is_weaker(caplog, name, said):
+    written = json.loads((path := FORMATS / f"threshold_{name}.json").read_bytes())
+    signature, saved = written["scorer"].removesuffix("-sentences"), SavedThreshold.read(path)
+    now = json.loads(saved.as_json())
+    assert (written | {"scorer": signature, "format_version": 3}).items() <= now.items()
+    saved.check(signature)
+    assert len(caplog.messages) == len(said)
+    assert all(words in caplog.text for words in said)
+
+
+@pytest.mark.parametrize("name", ["v2_sentences", "v3"])
+def test_a_threshold_for_sentences_trims(score, tmp_path, name):
+    said = "A tabby cat looks ahead. A rocket stands on its pad."
+    rows = write(tmp_path / "in.csv", f"image,prediction\ncat.jpg,{said}")
+    score(rows, "--threshold", FORMATS / f"threshold_{name}.json")
+    assert pd.read_csv(tmp_path / "o.csv")["trimmed"].tolist() == ["A tabby cat looks ahead."]
 
 
 @pytest.mark.parametrize(("version", "cosine"), [(2, 0.9), (3, 0.999)])

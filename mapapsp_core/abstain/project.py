@@ -2,14 +2,15 @@
 
 import json
 import re
-import shutil
 from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import yaml
+from filelock import FileLock
 
 from mapapsp_core.abstain.classes import check_named, class_sentence
 from mapapsp_core.abstain.entries import EntryReader, NewEntry
@@ -18,16 +19,21 @@ from mapapsp_core.abstain.files.table import IMAGE_COLUMNS, PREDICTION_COLUMNS, 
 from mapapsp_core.abstain.items import checked_text
 from mapapsp_core.data.images import open_image
 from mapapsp_core.data.loading import load_dataset
-from mapapsp_core.devices import resolve_device, saved_at_a_time
+from mapapsp_core.data.readers.common import coco_id, flickr_id
 from mapapsp_core.extract.answers import plan_words
 from mapapsp_core.extract.consensus import plan_consensus
 from mapapsp_core.extract.job import FeatureJob
-from mapapsp_core.extract.plans import Plan, ReadDataset, plan_predictions, plan_tables
+from mapapsp_core.extract.plans import ReadDataset, plan_predictions, plan_tables
 from mapapsp_core.files import bundled, write_atomically
+from mapapsp_core.report.labels import TASKS
 from mapapsp_core.store.folder import Store
 from mapapsp_core.store.manifests import DatasetSpec, PredictorSpec, Profile, load_profile
 
 _ROLES = ("test", "memory", "test", "validation", "memory")  # a class's images take them in turn
+_IMAGE_IDS: dict[str, Callable[[str], str]] = {  # by the data set's reader
+    **dict.fromkeys(("coco", "coco_2017"), coco_id),
+    **dict.fromkeys(("flickr8k", "flickr30k"), flickr_id),
+}
 
 
 @dataclass(frozen=True)
@@ -35,29 +41,44 @@ class Project:
     """Its profile changes only after the new tables are in its store."""
 
     folder: Path
-    device: str = "auto"
+    profile: Profile
+    device: str
+
+    @classmethod
+    @contextmanager
+    def opened(cls, folder: Path, device: str = "auto") -> Iterator["Project"]:
+        """For one `add` at a time: any other waits for its turn."""
+        path, begun = folder / "profile.yaml", folder / ".unfinished.yaml"
+        # In this order, as another `add` may be making the folder.
+        if any(folder.glob("[!.]*")) and not begun.exists() and not path.exists():
+            raise ValueError(f"{folder} holds other files: choose another --to")
+        with FileLock(folder / ".lock"):
+            if not path.exists():
+                _copy_snapshot(begun)
+                begun.replace(path)
+            yield cls(folder, load_profile(path), device)
 
     def add_captioner(self, name: str, source: Any, dataset: str, data: Path) -> tuple[int, int]:
         """Returns how many of the captions are of evaluated images, and how many there are."""
-        profile = self._profile()
-        spec, captions = profile.dataset(dataset), _captions(source)
+        spec = self.profile.dataset(dataset)
         if spec.task != "captioning":
             raise ValueError(f"{spec.title} is no captioning data set")
         _check_new(name, [*spec.predictors, *spec.pools, "rated", "all"])
+        captions = _captions(source, spec)
         file = (self.folder / "captions" / f"{dataset}-{name}.json").resolve()
         write_atomically(file, json.dumps(captions).encode())
         own = {name: PredictorSpec(title=name, file=str(file))}
-        read = self._read(profile, spec.model_copy(update={"predictors": own}), data)
+        read = self._read(spec.model_copy(update={"predictors": own}), data)
         read = replace(read, data=replace(read.data, rated=[]))
         plans = [*plan_predictions(read, name), *plan_words(read), *plan_consensus(read)]
-        self._embed(profile, plans)
+        FeatureJob(read.store, device=self.device).run(plans)
         self._list(spec.model_copy(update={"predictors": spec.predictors | own}))
         return len(read.captions_of(name)), len(captions)
 
     def add_dataset(self, name: str, source: Any, prompt: str) -> Counter[str]:
         """Returns the number of images in each role."""
-        profile, folder = self._profile(), (self.folder / "data" / name).resolve()
-        _check_new(name, [*profile.datasets, "captioning", "classification", "matching", "medical"])
+        folder = (self.folder / "data" / name).resolve()
+        _check_new(name, [*self.profile.datasets, *TASKS, "medical"])
         rows = _with_roles(_labelled(source, prompt), folder)
         write_atomically(folder / "images.json", json.dumps(rows).encode())
         template = class_sentence(prompt.replace("{}", "{name}"), "\0")
@@ -69,52 +90,42 @@ class Project:
             folder=str(folder),
             prompts={"own": template.replace("{", "{{").replace("}", "}}").replace("\0", "{name}")},
         )
-        read = self._read(profile, spec, folder)
+        read = self._read(spec, folder)
         digests = {Path(row["image"]): row["id"] for row in rows}
-        self._embed(profile, [*plan_tables(replace(read, digests=digests))])
+        plans = [*plan_tables(replace(read, digests=digests))]
+        FeatureJob(read.store, device=self.device).run(plans)
         self._list(spec)
         return Counter(row["role"] for row in rows)
 
-    def _profile(self) -> Profile:
-        if not (path := self.folder / "profile.yaml").exists():
-            if self.folder.exists() and any(self.folder.iterdir()):
-                raise ValueError(f"{self.folder} holds other files: choose another --to")
-            sample = load_profile("sample")
-            fields = yaml.safe_load(
-                (bundled("data_manifests") / "profiles/sample.yaml").read_bytes()
-            )
-            shutil.copytree(sample.store, self.folder / "store")
-            shutil.copytree(str(sample.splits), self.folder / "splits")
-            _write_yaml(path, fields | {"store": "store", "splits": "splits"})
-        return load_profile(path)
-
-    def _read(self, profile: Profile, spec: DatasetSpec, data: Path) -> ReadDataset:
-        profile = profile.model_copy(update={"datasets": profile.datasets | {spec.name: spec}})
-        found, store = (
-            load_dataset(profile, spec.name, data),
-            Store(profile.store, profile.encoder()),
-        )
+    def _read(self, spec: DatasetSpec, data: Path) -> ReadDataset:
+        datasets = self.profile.datasets | {spec.name: spec}
+        profile = self.profile.model_copy(update={"datasets": datasets})
+        found = load_dataset(profile, spec.name, data)
         others = {spec.name: found}
         for other in profile.datasets.values() if spec.task == "captioning" else ():
             if other.purpose == "truth" and (data / other.folder).is_dir():  # for CHAIR
                 others[other.name] = load_dataset(profile, other.name, data)
+        store = Store(profile.store, profile.encoder())
         return ReadDataset(profile, spec, found, {}, store, others)
-
-    def _embed(self, profile: Profile, plans: list[Plan]) -> None:
-        from mapapsp_core.extract.models.encoders import load_encoder
-
-        spec, size = profile.encoder(), saved_at_a_time(resolve_device(self.device))
-        load = partial(load_encoder, spec, self.device)
-        FeatureJob(Store(profile.store, spec), load, batch_size=size).run(plans)
 
     def _list(self, spec: DatasetSpec) -> None:
         """Write a data set's manifest, and name it in the profile."""
         manifest, path = f"datasets/{spec.name}.yaml", self.folder / "profile.yaml"
         _write_yaml(self.folder / manifest, spec.model_dump(mode="json", exclude_defaults=True))
         fields = yaml.safe_load(path.read_bytes())
-        names = zip(fields["datasets"], load_profile(path).datasets, strict=True)
+        names = zip(fields["datasets"], self.profile.datasets, strict=True)
         listed = [manifest if name == spec.name else written for written, name in names]
         _write_yaml(path, fields | {"datasets": list(dict.fromkeys([*listed, manifest]))})
+
+
+def _copy_snapshot(profile: Path) -> None:
+    """The profile comes first, to mark the folder as ours. A copy that stopped starts again."""
+    fields = yaml.safe_load((bundled("data_manifests") / "profiles/sample.yaml").read_bytes())
+    _write_yaml(profile, fields | {"store": "store", "splits": "splits"})
+    sample = load_profile("sample")
+    for name, folder in {"store": sample.store, "splits": Path(str(sample.splits))}.items():
+        for file in filter(Path.is_file, folder.rglob("*")):
+            write_atomically(profile.parent / name / file.relative_to(folder), file.read_bytes())
 
 
 def _check_new(name: str, taken: list[str]) -> None:
@@ -124,18 +135,25 @@ def _check_new(name: str, taken: list[str]) -> None:
         raise ValueError(f"the name {name!r} is taken: choose another")
 
 
-def _captions(source: Any) -> list[dict[str, str]]:
+def _captions(source: Any, spec: DatasetSpec) -> list[dict[str, str]]:
     """In the form that the publishers' readers take."""
     table = read_user_table(source, PREDICTION_COLUMNS)
     column, images = table.require(PREDICTION_COLUMNS), table.texts(IMAGE_COLUMNS)
     records = {}
     for row, image in zip(table.rows, images, strict=True):
-        caption = checked_text(row.cells[column])
-        is_text = caption or row.cells[column] == ""  # some captioners do write nothing
-        if row.fault or not is_text or image in records:
-            fault = row.fault or ("repeats an image" if is_text else "has no caption")
-            raise ValueError(f"{table.name}, {row.place} {fault}")
-        records[image] = {"image_id": image, "image": image, "caption": caption}
+        where, caption = f"{table.name}, {row.place}", checked_text(row.cells[column])
+        if row.fault or not (caption or row.cells[column] == ""):  # some captioners write nothing
+            raise ValueError(f"{where} {row.fault or 'has no caption'}")
+        try:
+            id_ = _IMAGE_IDS.get(spec.reader, str)(image)
+        except ValueError:
+            raise ValueError(
+                f"{where}: {image[:100]!r} is no id or file name of {spec.title}. For images of "
+                "your own, use `mapapsp score`"
+            ) from None
+        if id_ in records:
+            raise ValueError(f"{where} repeats an image")
+        records[id_] = {"image_id": image, "image": image, "caption": caption}
     return list(records.values())
 
 
@@ -144,7 +162,15 @@ def _labelled(source: Any, prompt: str) -> list[NewEntry]:
     rows = [row for shard in EntryReader(prompt=prompt).shards(source, 4096) for row in shard]
     if faults := [row for row in rows if isinstance(row, str)]:
         raise ValueError(f"{faults[0]}. Mend or remove such rows ({len(faults)})")
-    entries = {row.origin: row for row in rows if isinstance(row, NewEntry)}
+    entries: dict[str, NewEntry] = {}
+    for entry in (row for row in rows if isinstance(row, NewEntry)):
+        first = entries.setdefault(entry.origin, entry)
+        if entry.origin and first.label != entry.label:
+            one, other = (e.image if isinstance(e.image, Path) else e.name for e in (first, entry))
+            raise ValueError(
+                f"{one} ({first.label}) and {other} ({entry.label}) are one picture in two "
+                "classes: remove it from one"
+            )
     labels = sorted({entry.label for entry in entries.values()})
     if "" in entries or len(labels) < 2:
         raise ValueError("a data set needs an image and a label in each row, and two classes")

@@ -3,6 +3,7 @@
 import base64
 import io
 from collections.abc import Sequence
+from dataclasses import asdict
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -43,31 +44,33 @@ def write_report(
     guarantee: Guarantee | None = None,
     words: Sequence[str] = (),
 ) -> None:
-    """For the first score. With no certified threshold, it shows the most confident half."""
-    threshold = guarantee.threshold if guarantee else None
-    floor = np.quantile(rows.first, 0.5, method="higher") if threshold is None else threshold
-    items = pd.DataFrame({"score": rows.first, "loss": rows.losses, "accept": rows.first >= floor})
+    """For the first score. With no guarantee, it shows the most confident half."""
+    median = np.quantile(rows.first, 0.5, method="higher")
+    accept = guarantee.accepts(rows.first) if guarantee else rows.first >= median
+    items = pd.DataFrame({"score": rows.first, "loss": rows.losses, "accept": accept})
     finder, ranked = ImageFinder(images or rows.table.folder), items.sort_values("score")
     galleries = {
         "The most confident errors": ranked[ranked["loss"] > 0][::-1],
         "The least confident rows": ranked,
         "The most confident rows": ranked[::-1],
     }
+    curves = result.curves
+    if guarantee and guarantee.unit != "item":
+        points = asdict(rows.labelled.curve())  # of the items that the promise counts, not of rows
+        curves = pd.DataFrame(curves.iloc[0].to_dict() | points)
     page = Template(Path(__file__).with_suffix(".html").read_text("utf-8"), autoescape=True).render(
         name=Path(rows.table.name).name,
         score=next(iter(rows.scores)),
         scorer=min(rows.distinct("scorer") if rows.is_signed else [], default=""),
         seal=BLANK_SEAL,
-        left_out=sum(rows.left_out.values()),
         has_interval=rows.group_count > 1,
-        certified=threshold is not None,
+        guarantee=guarantee,
         words=words or rows.notes(),
-        is_calibrated=guarantee is not None,
         whole=_outcome(items.assign(name="")).iloc[0],
-        curve=_curve(result, items["accept"].mean()),
+        curve=_curve(curves, guarantee.coverage if guarantee else items["accept"].mean()),
         table=result._repr_html_() if len(rows.scores) > 1 else "",
         area=result.frame.iloc[0],
-        classes=_by_class(rows, items),
+        classes=_by_class(rows, items) if rows.captions is None else {},
         galleries={
             title: [_card(rows, finder, *row) for row in some.head(_ROWS).iterrows()]
             for title, some in galleries.items()
@@ -77,8 +80,7 @@ def write_report(
         file.write(page.encode(errors="replace"))
 
 
-def _curve(result: Comparison, coverage: float) -> str:
-    curves = result.curves
+def _curve(curves: pd.DataFrame, coverage: float) -> str:
     figure: Any = curves_figure(curves[:: 1 + len(curves) // _POINTS])
     figure.axes[0].axvline(coverage, color=style.BLACK, linewidth=1)
     figure.set_figheight(figure.get_figheight() + 0.8)

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from scipy.stats import binomtest
 
 from mapapsp_core.method.scores import AnyScore
-from mapapsp_core.report import style, tables
+from mapapsp_core.report import style
 from mapapsp_core.store.folder import NotComputedError
 from mapapsp_core.store.manifests import DatasetSpec
 from mapapsp_core.study.benchmarks import Benchmark
@@ -48,7 +48,7 @@ def repeat_calibration(
                 found = pd.DataFrame(draws(source, target, name, rules, risk, settings))
                 outcomes.append(found.assign(case=row["case"], shift=shift))
                 for rule, own in found.groupby("rule", sort=False):
-                    rows += _summed_up(row | {"rule": rule}, own)
+                    rows += summed_up(row | {"rule": rule}, own.drop(columns="rule"))
     if not rows:
         raise NotComputedError("no data set of the store has an in-domain memory")
     return to_frame(rows), pd.concat(outcomes, ignore_index=True)
@@ -98,29 +98,14 @@ def _scenarios(
             yield "other_source", source, scored(spec.name, with_related_memory)
 
 
-def _summed_up(row: Row, outcomes: pd.DataFrame) -> list[Row]:
+def summed_up(row: Row, outcomes: pd.DataFrame) -> Iterator[Row]:
+    """The share of draws whose `ratio` is above 1, and the mean of each other column."""
     broken = binomtest(int((outcomes["ratio"] > 1).sum()), len(outcomes))
     low, high = broken.proportion_ci()
-    mean = outcomes["coverage"].mean()
-    arm = 1.96 * outcomes["coverage"].std(ddof=0) / np.sqrt(len(outcomes))
-    return [
-        {**row, "metric": "broken", "value": broken.statistic, "ci_low": low, "ci_high": high},
-        {**row, "metric": "coverage", "value": mean, "ci_low": mean - arm, "ci_high": mean + arm},
-    ]
-
-
-def promise_table(table: pd.DataFrame) -> str:
-    """For each data set, how often each rule's threshold is too lenient, and what it accepts."""
-    cells = table.assign(
-        column=table["rule"].str.capitalize() + ": " + table["metric"],
-        text=[
-            f"{row['value']:.0%} ({100 * row['ci_low']:z.0f}\N{EN DASH}{100 * row['ci_high']:.0f})"
-            for row in table.to_dict("records")
-        ],
-    )
-    heads = {"case": "Data set", "error_rate": "Error rate", "risk": "Promised risk"}
-    wide = cells.round(3).pivot_table("text", list(heads), "column", "first", sort=False)
-    return tables.of_frame(wide.reset_index().rename(columns=heads))
+    yield {**row, "metric": "broken", "value": broken.statistic, "ci_low": low, "ci_high": high}
+    for metric, own in outcomes.drop(columns="ratio").items():
+        mean, arm = own.mean(), 1.96 * own.std(ddof=0) / np.sqrt(len(own))
+        yield {**row, "metric": metric, "value": mean, "ci_low": mean - arm, "ci_high": mean + arm}
 
 
 def risk_figure(outcomes: pd.DataFrame) -> Figure | None:

@@ -28,7 +28,8 @@ def captioner(name: str, data: Path, dataset: str, to: Path, device: str, **file
     """Add the captions in FILE, such as COCO's results, as the captioner NAME."""
     from mapapsp_core.abstain.project import Project
 
-    used, given = Project(to, device).add_captioner(name, options.source(file), dataset, data)
+    with Project.opened(to, device) as project:
+        used, given = project.add_captioner(name, options.source(file), dataset, data)
     click.echo(f"Added {used:,} of {given:,} captions: those of the benchmark's images.")
     click.echo(_usage(to, f'datasets="{dataset}", predictor="{name}"'))
 
@@ -43,7 +44,8 @@ def dataset(name: str, prompt: str, to: Path, device: str, **file: Any) -> None:
     """Add FILE as the data set NAME: class folders, a `datasets` folder, or `image` and `label`."""
     from mapapsp_core.abstain.project import Project
 
-    roles = Project(to, device).add_dataset(name, options.source(file), prompt)
+    with Project.opened(to, device) as project:
+        roles = project.add_dataset(name, options.source(file), prompt)
     click.echo(f"Added images: {', '.join(f'{count:,} {role}' for role, count in roles.items())}.")
     click.echo(_usage(to, f'datasets="{name}"'))
 

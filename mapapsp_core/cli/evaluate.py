@@ -9,7 +9,7 @@ import numpy as np
 
 from mapapsp_core.cli import options
 from mapapsp_core.selective import curves
-from mapapsp_core.selective.bootstrap import METRICS, bootstrap_areas
+from mapapsp_core.selective.bootstrap import METRICS, Estimate, bootstrap_areas
 
 if TYPE_CHECKING:
     from mapapsp_core.abstain.files.scores import UserScores
@@ -80,7 +80,7 @@ def evaluate(
         report["risk_at_coverage"] = {f"{c:g}": curve.risk_at_coverage(c) for c in coverage}
         report["coverage_at_risk"] = {f"{r:g}": curve.coverage_at_risk(r) for r in risk}
         report |= {"resamples": resamples, "left_out": sum(rows.left_out.values())}
-    result = compared(rows, resamples, seed) if out or len(reports) > 1 else None
+    result = compared(rows, found["aurc"]) if out or len(reports) > 1 else None
     if result and len(reports) > 1:
         for gain in result.frame[result.frame["metric"] == "gain"].to_dict("records"):
             interval = gain["ci_low"], gain["ci_high"]
@@ -97,12 +97,12 @@ def evaluate(
         write_report(out, rows, result, images)
 
 
-def compared(rows: "UserScores", resamples: int | None = None, seed: int = 0) -> "Comparison":
-    """Each score against the first."""
+def compared(rows: "UserScores", areas: dict[str, Estimate] | None = None) -> "Comparison":
+    """Each score against the first. `areas` are their AURCs, if those are bootstrapped already."""
     from mapapsp_core.study.compare import compare_columns
 
-    resamples = resamples or _usual_resamples(rows)
-    return compare_columns(rows.scores, rows.losses, rows.groups, resamples=resamples, seed=seed)
+    resamples = _usual_resamples(rows)
+    return compare_columns(rows.scores, rows.losses, rows.groups, resamples=resamples, areas=areas)
 
 
 def reversed_scores(rows: "UserScores") -> list[str]:
@@ -113,8 +113,9 @@ def reversed_scores(rows: "UserScores") -> list[str]:
         varies = ranks.any() and np.ptp(rows.losses)
         if varies and np.corrcoef(ranks, rows.losses)[0, 1] * np.sqrt(rows.group_count) > 3:
             sentences.append(
-                f"The score {name} looks reversed: it is higher for errors. "
-                f"If low means confident, add --reverse {name}."
+                f"The score {name} is higher for errors. The losses may be flipped: 1 or TRUE "
+                "marks an error or a false sentence, and 0 or FALSE a right one. If they are "
+                f"not, and a low score means confident, add --reverse {name}."
             )
     return sentences
 

@@ -2,6 +2,8 @@
 
 import atexit
 import gc
+import io
+import sys
 from typing import Any
 
 import click
@@ -58,6 +60,8 @@ def main() -> None:
     # The collector's passes over torch's modules, on import and at exit, slow a short command.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack a character of a caption
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 for command in (book, notebooks, score, memory, calibrate, evaluate):

@@ -74,7 +74,7 @@ def scores_file(command: F) -> F:
             "--score", multiple=True, default=["score"], help="Column; high means confident."
         ),
         click.option("--loss", default="loss", help="Column; 1 for an error. Or give `label`."),
-        click.option("--group", help="Column that is equal in related rows.  [default: the image]"),
+        click.option("--group", help="Column that relates rows, as an image does."),
         click.option("--reverse", multiple=True, metavar="NAME", help="A score where low is good."),
         click.option("--decimal", type=click.Choice(".,"), help="The decimal mark, if in doubt."),
         click.option("--skip-bad-rows", is_flag=True, help="Name each bad row, and go on."),

@@ -11,7 +11,6 @@ import skimage
 from sklearn.datasets import load_digits
 
 from mapapsp_core import Scorer
-from mapapsp_core.abstain.thresholds import load_threshold
 from tests.abstain.conftest import block
 from tests.support import ROOT, unavailable
 
@@ -54,8 +53,3 @@ def test_siglip_2_by_its_hub_id_gives_capitals_the_same_score(siglip):
         unavailable(f"SigLIP 2 could not be downloaded: {error}")
     assert scores == pytest.approx([0.13] * 3, abs=0.02)
     assert max(scores) - min(scores) < 1e-5
-
-
-def test_a_version_1_threshold_still_opens():
-    found = load_threshold(ROOT / "tests/formats/threshold_v1.json", "toy")
-    assert found.accepts([0.4, 0.5]).tolist() == [False, True]

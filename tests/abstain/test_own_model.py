@@ -56,7 +56,7 @@ def java():
     need("pycocoevalcap"), need_program("java")
 
 
-def test_the_classifiers_walk_through(photos, paste, hashed, monkeypatch):
+def test_the_classifiers_walk_through(photos, paste, hashed, monkeypatch, mapapsp):
     def by_pixels(images):  # so that digits of one class lie close together
         vectors = np.array([np.asarray(i.resize((8, 8)))[..., 0].ravel() for i in images], "f4")
         return unit(np.pad(vectors - 180, [(0, 0), (16, 0)]), "")
@@ -78,6 +78,14 @@ def test_the_classifiers_walk_through(photos, paste, hashed, monkeypatch):
     assert scored[wrong].sort_values("score")["reason"].iloc[-1] in report.text
     assert report.sources.count("data:image/jpeg") == 24 + min(wrong.sum(), 12)
 
+    mapapsp("calibrate", "scored.csv", "--risk", 0.1, "--out", "saved/threshold.json")
+    monkeypatch.chdir(photos)
+    moved = (photos / "digits").rename("moved")
+    for threshold in (moved / "threshold.json", moved / "saved/threshold.json"):
+        done = mapapsp("score", moved / "new.csv", "--threshold", threshold, "--out", "d.csv")
+        assert done.exit_code == 0, done.output
+        assert pd.read_csv("d.csv")["accept"].tolist() == accepted.tolist()
+
 
 def test_the_captioners_walk_through(photos, paste, hashed, java):
     hashed._embed = lambda contents: np.full((len(contents), 768), 768**-0.5, "f4")
@@ -97,11 +105,11 @@ def test_the_captioners_walk_through(photos, paste, hashed, java):
     write(photos / "results.json", results)
     paste("results.json --images")
     assert pd.read_csv("scored.csv").query("loss == 1")["image_id"].tolist() == [7]
-    text = Report(photos / "report.html").text
+    text = Report(photos / "caption_report.html").text
     assert "wrong (CIDEr 0.00). A reference: thing7 stands by place7" in text
     assert "could not be opened" not in text
     write(photos / "new.csv", "image,prediction\nphotos/a.png,a dog")
-    paste("new.csv --threshold")
+    paste("new.csv --threshold caption")
     assert pd.read_csv("decisions.csv")["accept"].tolist() == [True]
 
 
@@ -176,7 +184,7 @@ def test_only_a_report_needs_matplotlib(tmp_path):
 import sys
 sys.modules["matplotlib"] = None
 from mapapsp_core.cli.main import main
-for command in ("evaluate s.csv --score score --score b", "calibrate s.csv --risk 0.1"):
+for command in ("evaluate s.csv --score score --score b", "calibrate s.csv --risk 0.99"):
     main(command.split(), standalone_mode=False)
 """
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)

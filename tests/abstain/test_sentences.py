@@ -12,7 +12,6 @@ from bs4 import BeautifulSoup
 from mapapsp_core import Scorer
 from mapapsp_core.abstain.thresholds import SavedThreshold
 from mapapsp_core.method.words import things_in
-from mapapsp_core.selective.guarantee import Guarantee
 from tests.abstain.conftest import block
 from tests.miniature import write_image
 
@@ -31,9 +30,10 @@ def rows_of(*captions, image="photos/a.png"):
 
 
 def save_threshold(value, scored):
-    about = {"scorer": scored["scorer"][0], "settings": json.loads(scored["scorer_settings"][0])}
-    saved = SavedThreshold.of(Guarantee(value, 0.1, 0.1, 100), **about)
-    Path("threshold.json").write_text(saved.as_json())
+    scorer, settings = scored["scorer"][0], json.loads(scored["scorer_settings"][0])
+    about = {"scorer": scorer.removesuffix("-sentences"), "settings": settings}
+    about["unit"] = "trimmed caption" if "sentence_number" in scored else "item"
+    SavedThreshold(value, 0.1, 0.1, 100, **about).save("threshold.json")
     return "threshold.json"
 
 
@@ -124,12 +124,12 @@ def test_the_walk_through_goes_from_long_captions_to_trimmed_ones(photos, mapaps
     sentences = pd.read_csv("sentences.csv")
     sentences.assign(loss=sentences["sentence_number"] - 1).to_csv("sentences.csv", index=False)
     run("trimmed.csv")
-    saved = json.loads(Path("threshold.json").read_bytes())
+    saved = json.loads(Path("sentence_threshold.json").read_bytes())
     assert (saved["rows"], saved["n"]) == (400, 200)
     trimmed = pd.read_csv("trimmed.csv")["trimmed"]
     assert (trimmed == "It is calm.").mean() > 0.5
     assert trimmed.dropna().str.contains("zebra").mean() < 0.1
-    page = BeautifulSoup(Path("report.html").read_text("utf-8"), "html.parser")
+    page = BeautifulSoup(Path("sentence_report.html").read_text("utf-8"), "html.parser")
     card = page.select_one(".card b")
     assert card.text == false
     assert {mark.text for mark in card.select("mark")} <= set(things_in(false))

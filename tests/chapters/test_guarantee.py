@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from mapapsp_core import benchmark, scores
-from mapapsp_core.chapters import guarantee
+from mapapsp_core.chapters import guarantee, trimming
 from mapapsp_core.study.comparison import Case
 from mapapsp_core.study.results import select
 from mapapsp_core.study.settings import Settings
@@ -31,6 +31,13 @@ def test_a_readers_scores_and_rules_each_get_their_rows():
     error_rate = benchmark("pets", device="cpu").losses().mean()
     assert alike["risk"].iloc[0] == round(error_rate / 2, 3)
     assert select(table, shift="unknown_classes")["error_rate"].min() > error_rate
-    assert "Pets, Mine" in guarantee.promise_table(alike)
+    assert set(alike["case"]) == {"Pets, Mine"}
     rows = guarantee.risk_figure(outcomes.query("shift == 'none'")).axes[0].get_yticklabels()
     assert [row.get_text() for row in rows] == ["Pets, PAPSP", "Pets, Mine"]
+
+
+def test_200_long_captions_keep_45_percent_of_the_sentences_and_the_promise(snapshot):
+    table = trimming.repeat_trimming(scores.Grounded(), snapshot, [(0.1, 200)], 3000)
+    found = table.pivot_table("value", "case", "metric")
+    assert found.loc[["Long captions", "Rambling captions"], "broken"].max() <= 0.1
+    assert found.loc["Long captions", "sentences_kept"] >= 0.45

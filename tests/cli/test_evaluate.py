@@ -1,7 +1,10 @@
 import gzip
 import io
 import json
+import os
 import re
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
@@ -157,14 +160,6 @@ def test_a_printed_threshold_is_the_saved_one(calibrate, tmp_path):
     assert float(re.search(r"scores of (\S+) or more", said)[1]) == saved == 0.9999994
 
 
-def test_a_good_threshold_is_not_replaced_by_none(calibrate, tmp_path):
-    good, out = "score,loss\n" + "1,0\n" * 30, tmp_path / "t.json"
-    assert [calibrate(t, 0.1, "--out", out).exit_code for t in (PLAIN, PLAIN, good)] == [0, 0, 0]
-    before, done = out.read_text(), calibrate(PLAIN, 0.1, "--out", out)
-    assert (done.exit_code, out.read_text()) == (1, before)
-    assert "keeps its old one" in done.output
-
-
 def test_with_no_threshold_it_says_what_the_rows_do_support(calibrate):
     table = "score,loss\n" + "".join(f"{n},{int(n < 30 or n == 70)}\n" for n in range(96))
     instead = json.loads(calibrate(table, 0.05, "--json").stdout)["instead"]
@@ -180,7 +175,7 @@ def test_with_no_threshold_it_says_what_the_rows_do_support(calibrate):
 def test_calibrate_says_when_there_is_no_threshold(mapapsp, tmp_path):
     (path := tmp_path / "scores.csv").write_text(PLAIN)
     assert (
-        json.loads(mapapsp("calibrate", path, "--risk", 0.1, "--json").output)["threshold"] is None
+        json.loads(mapapsp("calibrate", path, "--risk", 0.1, "--json").stdout)["threshold"] is None
     )
     assert "more labelled items might" in mapapsp("calibrate", path, "--risk", 0.1).output
     path.write_text("score,loss,scorer,mine\n1,0,a,1\n,0,a,2\n")
@@ -198,3 +193,17 @@ def test_calibrate_does_not_overwrite_its_input_under_another_name(mapapsp, tmp_
     (link := tmp_path / "link.json").symlink_to(path)
     assert "would overwrite" in mapapsp("calibrate", path, "--risk", 0.1, "--out", link).output
     assert link.read_text() == PLAIN
+
+
+def test_a_terminal_that_lacks_a_character_gets_the_whole_output(tmp_path):
+    rows = "".join(f"{n},{-n},{int(n < 9)}\n" for n in range(40))
+    (tmp_path / "s.csv").write_text(f"score,信頼,loss\n{rows}", "utf-8")
+    words = "evaluate", "s.csv", "--score", "score", "--score", "信頼"
+    done = subprocess.run(
+        [sys.executable, "-m", "mapapsp_core", *words],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONIOENCODING": "cp1252"},
+        capture_output=True,
+        check=True,
+    )
+    assert b"Gain over score" in done.stdout

@@ -4,7 +4,7 @@ from scipy.stats import binom, rankdata
 
 from mapapsp_core import benchmark, calibrate, risk_coverage
 from mapapsp_core.method.scores import Contrastive, Papsp
-from mapapsp_core.selective.guarantee import p_values
+from mapapsp_core.selective.guarantee import Labelled, p_values
 from tests.support import need
 
 RISK, DELTA, TRIALS = 0.1, 0.1, 400
@@ -107,3 +107,42 @@ def test_row_order_and_scale_change_nothing():
 def test_bad_input_names_its_cause(losses, risk, delta, message):
     with pytest.raises(ValueError, match=message):
         calibrate([1], losses, risk, delta)
+
+
+def test_a_caption_counts_with_its_best_sentence_and_errs_with_its_best_false_one():
+    scores, losses = [5, 3, 1, 4, 2, 0], [0, 1, 1, 1, 0, 0]
+    curve = Labelled.of(scores, losses, captions=[*"aaabbc"]).curve()
+    assert curve.coverage * 3 == pytest.approx([1, 2, 2, 2, 2, 3])
+    assert curve.risk == pytest.approx([0, 1 / 2, 1, 1, 1, 2 / 3])
+
+
+def captions_of(world, rng, n):
+    """The scores of each caption's true sentence and of its false one, which most lack."""
+    true, luck = rng.random(n), rng.random(n)
+    false = {
+        "rising": np.where(luck < 0.4, true * rng.random(n), np.nan),
+        "just too risky everywhere": np.where(luck < 0.101, true, np.nan),
+        "five ties": np.where(luck < 0.3, np.floor(5 * true * rng.random(n)) / 5, np.nan),
+        # Just too risky down to where the walk starts, then a little less, and then again.
+        "a dip at the start": np.select(
+            [(true > 0.4) & (luck < 0.101), luck > 0.99], [true, np.minimum(true, 0.35)], np.nan
+        ),
+    }[world]
+    return (np.floor(5 * true) / 5 if world == "five ties" else true), false
+
+
+@pytest.mark.parametrize("n", [60, 200, 800])
+@pytest.mark.parametrize(
+    "world", ["rising", "just too risky everywhere", "five ties", "a dip at the start"]
+)
+def test_the_promise_for_trimmed_captions_is_broken_at_most_delta_of_the_time(world, n):
+    rng, broken, certified = np.random.default_rng(0), 0, 0
+    all_true, all_false = captions_of(world, rng, 200_000)
+    for drawn in rng.integers(len(all_true), size=(TRIALS, n)):
+        scores = np.append(all_true[drawn], all_false[drawn])
+        there = np.flatnonzero(~np.isnan(scores))
+        found = Labelled.of(scores[there], there >= n, captions=there % n).guarantee(RISK, DELTA)
+        broken += found.accepts(all_false).sum() > RISK * found.accepts(all_true).sum()
+        certified += found.threshold is not None
+    assert certified > 0
+    assert broken <= binom.ppf(0.999, TRIALS, DELTA)
