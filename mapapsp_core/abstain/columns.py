@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mapapsp_core.abstain.batches import TOO_LONG, Batcher
+from mapapsp_core.abstain.batches import TOO_LONG, EmbeddedTable
 from mapapsp_core.abstain.files.table import UserTable, column_key
 from mapapsp_core.selective.guarantee import Guarantee
 
@@ -13,24 +13,25 @@ _ALWAYS_OURS = ("accept", "plain cosine", "plain softmax", "scorer", "scorer set
 
 
 def scored_table(
-    batcher: Batcher, truth: dict[str, Any], found: list[pd.DataFrame], guarantee: Guarantee | None
+    embedded: EmbeddedTable,
+    truth: dict[str, Any],
+    found: list[pd.DataFrame],
+    guarantee: Guarantee | None,
 ) -> pd.DataFrame:
-    """Every row of the batcher's table, with its `truth` and the columns `found` for it."""
-    rows = pd.RangeIndex(len(batcher.table.rows))
+    """Every row of the table, with its `truth` and the columns `found` for it."""
+    rows, problems = pd.RangeIndex(len(embedded.table.rows)), embedded.problems
     scored = (pd.concat(found) if found else pd.DataFrame()).reindex(rows)
-    problems = pd.Series({row: batcher.problem(row) for row in batcher.problems}, dtype=object)
     added = pd.DataFrame(truth, rows).assign(score=scored.get("score", np.nan))
     if guarantee:
         added["accept"] = guarantee.accepts(added["score"])
     added = added.join(scored.filter(like="plain_"))
-    added["reason"] = _filled(scored, "reason", "")
-    for name in scored.columns.intersection(["weakest_sentence", "doubtful"]):
+    for name in ("reason", *scored.columns.intersection(["weakest_sentence", "doubtful"])):
         added[name] = _filled(scored, name, "")
-    added["truncated"] = rows.isin([n for n, why in batcher.problems.items() if why == TOO_LONG])
+    added["truncated"] = [problems.get(row) == TOO_LONG for row in rows]
     added["in_memory"] = _filled(scored, "in_memory", False).astype(bool)
     added["image_digest"] = _filled(scored, "image_digest", "")
-    added["problem"] = problems.reindex(rows, fill_value="")
-    return beside_own_columns(batcher.table, added)
+    added["problem"] = [embedded.problem(row) if row in problems else "" for row in rows]
+    return beside_own_columns(embedded.table, added)
 
 
 def beside_own_columns(table: UserTable, added: pd.DataFrame) -> pd.DataFrame:

@@ -1,8 +1,9 @@
-"""The memory that a scorer is given: a folder, an object, or the snapshot's captions."""
+"""The one memory of a scorer: a folder, an object, or the snapshot's captions."""
 
 import re
-from dataclasses import dataclass
-from functools import cache, cached_property
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -11,122 +12,189 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mapapsp_core.abstain.batches import Batch
 from mapapsp_core.abstain.files.images import image_id
+from mapapsp_core.data.images import ImageSource
 from mapapsp_core.files import digest
 from mapapsp_core.method.memory import Memory
 from mapapsp_core.method.memory_folder import MANIFEST
-from mapapsp_core.method.naming import settings_of
-from mapapsp_core.method.scores import AnyScore
+from mapapsp_core.method.naming import LARGE
 from mapapsp_core.method.vectors import Vectors
 from mapapsp_core.method.words import listed
 from mapapsp_core.store.folder import LEXICON, Entry, Store, things_entry
 from mapapsp_core.store.manifests import EncoderSpec, load_profile
+from mapapsp_core.store.tables import Table
 
 SNAPSHOT_MEMORIES: tuple[str, ...] = ("cc3m", "coco", "flickr8k")
+_ROLES = ("default", "in_domain", "out_of_domain", "mixed")  # which a scorer's memory fills
 _BENCHMARK_FILE = re.compile(r"(?:COCO_\w+_)?(\d{12})|(\d{8,})(?:_[\da-f]{10})?")
 _SAME_IMAGE = 0.999  # a cosine
 
 
-@dataclass(frozen=True)
-class NamedMemory:
+class ChosenMemory(ABC):
     """A memory, with what a scorer needs to sign and explain its scores."""
 
-    memory: Memory
-    ids: list[str] | None = None  # of the snapshot's entries, whose text is not stored
-    provenance: object = None
+    name: str | None  # as `Scorer` takes it
+    encoder: EncoderSpec
+    exists = True
+    place: Any  # as `_place` gives it
+
+    @property
+    @abstractmethod
+    def memory(self) -> Memory:
+        """The memory itself."""
+
+    @property
+    @abstractmethod
+    def fingerprint(self) -> str:
+        """Differs between memories that could give different scores."""
+
+    @abstractmethod
+    def describe(self, rows: NDArray[np.intp]) -> list[str]:
+        """The caption of each entry, or else its id."""
+
+    @property
+    @abstractmethod
+    def _origins(self) -> set[str]:
+        """The names and pixel digests of the images that gave entries."""
+
+    @abstractmethod
+    def _likeness(self, images: Vectors) -> NDArray[np.floating]:
+        """Each image's highest cosine with those of them that have a vector."""
+
+    def is_meant_by(self, choice: Any) -> bool:
+        """Whether a score that asks for `choice` asks for this one."""
+        is_role = isinstance(choice, str) and choice.removeprefix(LARGE) in _ROLES
+        return is_role or _place(choice) == self.place
+
+    def check(self, choice: Any) -> None:
+        """A name means one memory, and this one does not answer in another's place."""
+        if not self.is_meant_by(choice):
+            raise ValueError(
+                f"the score asks for the memory {choice!r}, which is not this scorer's. Give the "
+                f"scorer a memory's folder, or one of {', '.join(SNAPSHOT_MEMORIES)}, and let "
+                "the score ask for `in_domain`"
+            )
+
+    def holds(
+        self, images: Sequence[ImageSource], digests: Sequence[str], vectors: Vectors
+    ) -> NDArray[np.bool_]:
+        """Whether each image gave entries to it: by its file's name, its pixels or its vector."""
+        stems = [getattr(image, "stem", "") for image in images]
+        names = zip(digests, map(origin_by_name, stems), map(_benchmark_id, stems), strict=True)
+        known = np.array([not self._origins.isdisjoint(own) for own in names])
+        return np.asarray(known | (self._likeness(vectors) > _SAME_IMAGE))
+
+
+class OwnMemory(ChosenMemory):
+    """A user's, on disk or not."""
+
+    def __init__(self, memory: Memory, encoder: str | None) -> None:
+        self._memory, self.encoder = memory, find_encoder(encoder, memory)
+        self.name, self.place = str(memory.folder.path) if memory.folder else None, _place(memory)
+
+    @property
+    def memory(self) -> Memory:
+        return self._memory
 
     @cached_property
     def fingerprint(self) -> str:
-        """Differs between memories that could give different scores."""
-        memory = self.memory
-        if memory.folder:
-            return digest([[shard.key for shard in memory.folder.shards], memory.is_approximate])
-        if self.provenance:
-            return digest(self.provenance)
+        if folder := (memory := self.memory).folder:
+            return digest([[shard.key for shard in folder.shards], memory.is_approximate])
         arrays = [memory.texts_at(np.arange(len(memory)))]
         arrays += memory.pairs() if memory.has_images else []
         return sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
 
-    def holds(self, batch: Batch) -> NDArray[np.bool_]:
-        """Whether each image gave entries to it: by its vector, its pixels or its file's name."""
-        stems = [getattr(source.image, "stem", "") for source in batch.sources]
-        names = zip(
-            batch.digests, map(origin_by_name, stems), map(_benchmark_id, stems), strict=True
-        )
-        known = np.array([not self._origins.isdisjoint(own) for own in names])
-        if not (memory := self.memory).has_images:
-            return known
-        found = memory.neighbours(batch.items.images, 1, encoder=memory.encoder, search="image")
-        return np.asarray(known | (found.similarities[:, 0] > _SAME_IMAGE))
+    def describe(self, rows: NDArray[np.intp]) -> list[str]:
+        folder = self.memory.folder
+        return folder.captions(rows) if folder else [f"entry {row}" for row in rows]
 
     @cached_property
     def _origins(self) -> set[str]:
-        return self.memory.folder.origins() if self.memory.folder else set(self.ids or ())
+        return self.memory.folder.origins() if self.memory.folder else set()
 
-    def describe(self, rows: NDArray[np.intp]) -> list[str]:
-        """The caption of each entry, or else its id."""
-        if self.memory.folder:
-            return self.memory.folder.captions(rows)
-        return [f"a caption of {self.ids[row]}" if self.ids else f"entry {row}" for row in rows]
+    def _likeness(self, images: Vectors) -> NDArray[np.floating]:
+        if not (memory := self.memory).has_images:
+            return np.zeros(len(images))
+        found = memory.neighbours(images, 1, encoder=memory.encoder, search="image")
+        return found.similarities[:, 0]
 
 
-@dataclass(frozen=True)
-class ChosenMemory:
-    """A user's own memory, or else some of the snapshot's, which is read on first use."""
+class SnapshotMemory(ChosenMemory):
+    """The captions of one of the snapshot's data sets, or all three. It is read on first use."""
 
-    name: str | None
-    own: Memory | None
-    encoder: EncoderSpec
-    backend: str
-
-    @classmethod
-    def of(cls, memory: Any, score: AnyScore, encoder: str | None, backend: str) -> "ChosenMemory":
-        """`memory`, or else the folder or `Memory` that a shipped score was made with."""
-        asked = settings_of(score).get("memory")
-        if isinstance(asked, Memory) or (memory is None and _is_folder(asked)):
-            memory = asked
-        if memory is None or (memory in SNAPSHOT_MEMORIES and not _is_folder(memory)):
-            return cls(memory, None, find_encoder(encoder), backend)
-        own = memory if isinstance(memory, Memory) else Memory.open(memory, backend=backend)
-        name = str(own.folder.path) if own.folder else None
-        return cls(name, own, find_encoder(encoder, own), backend)
-
-    @property
-    def exists(self) -> bool:
-        """The snapshot's captions serve only its own encoder."""
-        return self.own is not None or self.encoder.identity == find_encoder(None).identity
-
-    @property
-    def has_words(self) -> bool:
-        """Whether its captions' text is known."""
-        return bool(self.own and self.own.folder)
+    def __init__(self, name: str | None, encoder: str | None, backend: str) -> None:
+        self.name = self.place = name
+        self.encoder, self._backend = find_encoder(encoder), backend
+        self._names, self._store = (name,) if name else SNAPSHOT_MEMORIES, _snapshot()
+        self.exists = self.encoder.identity == self._store.encoder.identity
 
     @cached_property
-    def named(self) -> NamedMemory:
-        """The memory itself."""
-        if self.own is not None:
-            return NamedMemory(self.own)
-        names = (self.name,) if self.name else SNAPSHOT_MEMORIES
-        return snapshot_memory(names, self.encoder, self.backend)
+    def memory(self) -> Memory:
+        return Memory(
+            np.concatenate([table.vectors["vector"] for table in self._captions]),
+            encoder=self.encoder.name,
+            backend=self._backend,
+            nouns_at=lambda rows: listed(self._nouns.iloc[rows]),
+        )
 
-    def for_scores(self) -> Memory:
-        """What `items.memory` gives."""
-        return self.named.memory
+    @property
+    def fingerprint(self) -> str:
+        return digest([table.provenance for table in self._captions])
+
+    def describe(self, rows: NDArray[np.intp]) -> list[str]:
+        return [f"a caption of {self._ids[row]}" for row in rows]
+
+    @cached_property
+    def _origins(self) -> set[str]:
+        return set(self._ids)
+
+    def _likeness(self, images: Vectors) -> NDArray[np.floating]:
+        return np.asarray((images @ self._images.T).max(axis=1, initial=0))
+
+    @cached_property
+    def _captions(self) -> list[Table]:
+        if not self.exists:
+            raise ValueError(
+                f"the snapshot's memory comes from another encoder than {self.encoder.name}: "
+                "make your own with `mapapsp memory build`"
+            )
+        return [self._store.read(Entry(name, "captions")) for name in self._names]
+
+    @cached_property
+    def _ids(self) -> list[str]:
+        return [id_ for table in self._captions for id_ in table.rows["image_id"]]
+
+    @cached_property
+    def _nouns(self) -> "pd.Series[str]":
+        tables = (self._store.read(things_entry(name, "nouns")) for name in self._names)
+        return pd.concat(table.rows["nouns"] for table in tables)
+
+    @cached_property
+    def _images(self) -> Vectors:
+        """The vectors that the snapshot has of its captions' images, in any data set."""
+        specs = load_profile("sample").datasets.values()
+        entries = (Entry(spec.name, "images") for spec in specs if spec.task == "captioning")
+        return np.concatenate(
+            [
+                table.vectors["vector"][table.rows["image_id"].isin(self._origins)]
+                for table in map(self._store.read, entries)
+            ]
+        )
+
+
+def choose_memory(given: Any, asked: Any, encoder: str | None, backend: str) -> ChosenMemory:
+    """The memory that a scorer is `given`, or else the one that its score has `asked` for."""
+    is_one = isinstance(asked, Memory) or asked in SNAPSHOT_MEMORIES or _is_folder(asked)
+    memory = asked if is_one and (given is None or _place(given) == _place(asked)) else given
+    if memory is None or (memory in SNAPSHOT_MEMORIES and not _is_folder(memory)):
+        return SnapshotMemory(memory, encoder, backend)
+    own = memory if isinstance(memory, Memory) else Memory.open(memory, backend=backend)
+    return OwnMemory(own, encoder)
 
 
 def origin_by_name(stem: str) -> str:
     """How a memory knows an image whose file it never saw."""
     return f"name:{image_id(stem)}"
-
-
-def _benchmark_id(stem: str) -> str | None:
-    name = _BENCHMARK_FILE.fullmatch(stem)
-    return name and (f"coco/{int(name[1])}" if name[1] else f"flickr/{name[2]}")
-
-
-def _is_folder(name: Any) -> bool:
-    return isinstance(name, str | Path) and Path(name, MANIFEST).exists()
 
 
 def find_encoder(encoder: str | None, memory: Memory | None = None) -> EncoderSpec:
@@ -152,38 +220,29 @@ def check_encoder(of_memory: EncoderSpec, named: EncoderSpec) -> None:
         )
 
 
-def snapshot_memory(names: tuple[str, ...], encoder: EncoderSpec, backend: str) -> NamedMemory:
-    """The memory captions of some of the snapshot's data sets."""
-    profile = load_profile("sample")
-    if encoder.identity != profile.encoder().identity:
-        raise ValueError(
-            f"the snapshot's memory comes from another encoder than {encoder.name}: "
-            "make your own with `mapapsp memory build`"
-        )
-    store = Store(profile.store, profile.encoder())
-    tables = [store.read(Entry(name, "captions")) for name in names]
-    vectors = np.concatenate([table.vectors["vector"] for table in tables])
-
-    @cache
-    def nouns() -> "pd.Series[str]":
-        return pd.concat(store.read(things_entry(name, "nouns")).rows["nouns"] for name in names)
-
-    return NamedMemory(
-        Memory(
-            vectors,
-            encoder=encoder.name,
-            backend=backend,
-            nouns_at=lambda rows: listed(nouns().iloc[rows]),
-        ),
-        [id_ for table in tables for id_ in table.rows["image_id"]],
-        [table.provenance for table in tables],
-    )
-
-
 def snapshot_things(encoder: EncoderSpec) -> Vectors | None:
     """The vectors of the things that can be checked, if the snapshot has this encoder's."""
-    profile = load_profile("sample")
-    if encoder.identity != profile.encoder().identity:
+    if encoder.identity != (store := _snapshot()).encoder.identity:
         return None
-    table = Store(profile.store, profile.encoder()).read(things_entry(LEXICON, "things"))
-    return table.vectors["vector"]
+    return store.read(things_entry(LEXICON, "things")).vectors["vector"]
+
+
+def _snapshot() -> Store:
+    profile = load_profile("sample")
+    return Store(profile.store, profile.encoder())
+
+
+def _benchmark_id(stem: str) -> str | None:
+    name = _BENCHMARK_FILE.fullmatch(stem)
+    return name and (f"coco/{int(name[1])}" if name[1] else f"flickr/{name[2]}")
+
+
+def _is_folder(name: Any) -> bool:
+    return isinstance(name, str | Path) and Path(name, MANIFEST).exists()
+
+
+def _place(choice: Any) -> Any:
+    """The same for a stored memory and any path to its folder."""
+    if isinstance(choice, Memory) and choice.folder:
+        return choice.folder.path.resolve()
+    return Path(choice).resolve() if _is_folder(choice) else choice

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from mapapsp_core.abstain.batches import Batch
-from mapapsp_core.abstain.memories import NamedMemory
+from mapapsp_core.abstain.memories import ChosenMemory
 from mapapsp_core.method.words import split_sentences
 
 Row = dict[str, Any]
@@ -23,12 +23,12 @@ def columns(found: pd.DataFrame, batch: Batch) -> pd.DataFrame:
     )
 
 
-def explanation(found: pd.DataFrame, one: Batch, named: NamedMemory | None) -> Row:
+def explanation(found: pd.DataFrame, one: Batch, memory: ChosenMemory) -> Row:
     """The parts of the score of a batch of one, and the memory's entries behind it."""
     (own,) = _by_item(found, one)
     near = own.get("neighbour", [])
     rows = found.loc[found["role"] == "neighbour", "number"].to_numpy(int)
-    texts = named.describe(rows) if named and near else []
+    texts = memory.describe(rows) if near else []
     read = (
         {"sentences": own["sentence"], "things": own.get("thing", [])} if "sentence" in own else {}
     )
@@ -45,7 +45,9 @@ def _by_item(found: pd.DataFrame, batch: Batch) -> Iterator[Roles]:
     each: list[Roles] = [{} for _ in batch.rows]
     for row in found.to_dict("records"):
         item, role, number = row.pop("item"), row.pop("role"), row.pop("number")
-        text = {"text": batch.texts[item][int(number)]} if role in ("answer", "rival") else {}
+        text = (
+            {"text": batch.source.texts[item][int(number)]} if role in ("answer", "rival") else {}
+        )
         values = {str(name): value for name, value in row.items() if value == value}
         each[item].setdefault(role, []).append(text | values)
     for own in each:

@@ -1,29 +1,33 @@
 """`Scorer`: a confidence for each row of a table of predictions."""
 
 import json
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import os
+import re
+import shutil
+import weakref
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
-from functools import cache, cached_property, partial
+from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, Self
+from tempfile import mkdtemp
+from typing import Any, Self
 
 import pandas as pd
 
-from mapapsp_core.abstain import methods, reasons
-from mapapsp_core.abstain.batches import Batch, Batcher
+from mapapsp_core.abstain import methods, reasons, signatures
+from mapapsp_core.abstain.batches import Batch, EmbeddedTable
 from mapapsp_core.abstain.classes import DEFAULT_PROMPT, check_named, class_sentence, read_classes
 from mapapsp_core.abstain.columns import beside_own_columns, scored_table
-from mapapsp_core.abstain.embedding import Embedder, class_vectors
 from mapapsp_core.abstain.files.reading import encoded, read_user_table
 from mapapsp_core.abstain.files.table import UserTable
 from mapapsp_core.abstain.items import Layout
-from mapapsp_core.abstain.memories import ChosenMemory, NamedMemory, snapshot_things
+from mapapsp_core.abstain.memories import OwnMemory, choose_memory
 from mapapsp_core.abstain.sentences import sentence_table, trimmed_captions
-from mapapsp_core.abstain.thresholds import BY_SENTENCE, SavedThreshold, load_threshold
+from mapapsp_core.abstain.thresholds import BY_SENTENCE, SavedThreshold
 from mapapsp_core.abstain.truth import with_truth
 from mapapsp_core.devices import search_backend
+from mapapsp_core.extract.embedding import Embedder
 from mapapsp_core.files import digest
 from mapapsp_core.method.classes import class_model
 from mapapsp_core.method.consensus import NEEDS_WORDS, Consensus
@@ -42,13 +46,9 @@ from mapapsp_core.method.scores import (
 )
 from mapapsp_core.method.search import check_k
 from mapapsp_core.method.vectors import Vectors
-from mapapsp_core.method.words import thing_prompts
-from mapapsp_core.selective.guarantee import Guarantee
 from mapapsp_core.store.manifests import Task, choose
 
-if TYPE_CHECKING:
-    from mapapsp_core.extract.models.encoders import Encoder
-
+_COMMIT = re.compile("[0-9a-f]{40}")
 _MOST_CLASSES_RECORDED = 100  # in each row's settings, if they were given as a list
 
 
@@ -60,8 +60,9 @@ class Scorer:
             captions of that data set. The default is all three.
         method: Any function of `Items`, or its name as `module:function`. Or one of ours:
             `grounded`, `fused`, `consensus`, `papsp`, `contrastive`, `proxy` or `ma_papsp`. The
-            default is `grounded` for captions, and else `fused`. Whichever memory it asks for by
-            name, it gets `memory`. It must judge each item alone, as it sees a batch.
+            default is `grounded` for captions, and else `fused`. It must judge each item
+            alone, as it sees a batch. It gets `memory` as `in_domain`, `out_of_domain`, `mixed` or
+            `default`, and may name no other memory.
         task: `captioning`, `classification` or `matching`. The default is classification if there
             are `classes`, and otherwise captioning.
         classes: The class names, a file of them, or a folder of class folders.
@@ -90,9 +91,6 @@ class Scorer:
         device: str = "auto",
         encoding: str | None = None,
     ) -> None:
-        same: dict[str, Any] = {"task": task, "classes": classes, "prompt": prompt, "k": k}
-        same |= {"encoder": encoder, "temperature": temperature, "search": search, "device": device}
-        self._again = partial(Scorer, memory, encoding=encoding, **same)
         self._classes = [] if classes is None else read_classes(classes, encoding)
         self._task = task or ("classification" if self._classes else "captioning")
         usual_k = choose(USUAL_K, self._task, "task")
@@ -102,32 +100,36 @@ class Scorer:
             check_named(self._classes, prompt)
         self._sentences = [class_sentence(prompt, name) for name in self._classes]
         self._device, self._encoding = device, encoding
-        self._default = methods.DEFAULTS[self._task] if method is None else None
+        self._user_cache = Path(os.environ.get("MAPAPSP_CACHE") or "~/.cache/mapapsp")
+        self._loaded: dict[bool, Any] = {}  # the encoder, which all of its embedders share
         score = methods.find_score(method or methods.DEFAULTS[self._task])
-        self._chosen = ChosenMemory.of(memory, score, encoder, search_backend(device))
-        k = usual_k if k is None else k
-        score = with_defaults(score, k=k, temperature=temperature, search=search)
+        score = with_defaults(
+            score, k=usual_k if k is None else k, temperature=temperature, search=search
+        )
+        asked = settings_of(score).get("memory")
+        self._memory = choose_memory(memory, asked, encoder, search_backend(device))
+        if asked is not None:
+            self._memory.check(asked)
         self._score = self._fitting(score)
-        self._given = {
-            "memory": self._chosen.name,
-            "task": task,
-            "classes": classes if isinstance(classes, str | Path) else self._classes,
-            "prompt": prompt if self._classes else None,
-            "encoder": encoder,
-        }
+        self._settings = _recorded(
+            self._score,
+            memory=self._memory.name,
+            task=task,
+            classes=classes if isinstance(classes, str | Path) else self._classes,
+            prompt=prompt if self._classes else None,
+            encoder=encoder,
+        )
 
     @classmethod
     def from_threshold(cls, threshold: str | Path, **settings: Any) -> Self:
         """The scorer that a saved threshold was made for. A function must be given as `method`."""
-        return cls(**SavedThreshold.read(Path(threshold)).settings_with(settings))
+        saved = SavedThreshold.read(Path(threshold))
+        return cls(**{"method": saved.method} | saved.settings_with(settings))
 
-    @cached_property
+    @property
     def signature(self) -> str:
         """Names everything that the scores depend on. A saved threshold must bear the same."""
-        method = methods.identity(self._score, self._task) + ["faded"] * self._has_thin_classes()
-        memory = self._memory and self._memory.fingerprint
-        parts = [method, self._chosen.encoder.identity, sorted(self._sentences), memory]
-        return f"{methods.name_of(self._score)}-{self._task}-{digest(parts)[:12]}"
+        return self._signature([])
 
     def score(
         self,
@@ -163,21 +165,27 @@ class Scorer:
             sentences: Give a row for each sentence of a caption.
         """
         saved = SavedThreshold.read(Path(threshold)) if threshold else None
-        scorer = self._as_for(saved)
-        is_trimmed = bool(saved and saved.is_for_sentences) and not sentences
-        signature = scorer.signature + BY_SENTENCE * (sentences or is_trimmed)
-        guarantee = load_threshold(Path(threshold), signature) if threshold else None
-        layout = self._layout(images, image_column, prediction_column)
-        references = encoded(references, self._encoding)
-        if references is not None and (sentences or is_trimmed):
+        by_sentence = sentences or bool(saved and saved.is_for_sentences)
+        if references is not None and by_sentence:
             raise ValueError("references judge whole captions: give sentences a `loss` column")
-        table, truth = with_truth(self._read(source, layout), layout, references, beta)
-        rows = sentence_table(table, layout) if sentences or is_trimmed else table
-        scored = scorer._scored(rows, layout, truth, guarantee, resume)
-        if is_trimmed:
-            scored = beside_own_columns(table, trimmed_captions(table, layout, scored))
-        settings = _recorded(scorer._score, **self._given)
-        scored = scored.assign(scorer=signature, scorer_settings=settings)
+
+        given, layout = self._read(source, images, image_column, prediction_column)
+        given, truth = with_truth(given, layout, encoded(references, self._encoding), beta)
+        table = sentence_table(given, layout) if by_sentence else given
+        signature = self._signature([table.header[n] for n in layout.other_columns(table)])
+        if saved:
+            signatures.check_signed(signature)
+            saved.check(signature, sentences)
+
+        embedded = self._embedded(table, layout, resume)
+        is_judged = bool(truth) or table.has("loss")
+        found = [self._scores(batch, is_judged) for batch in embedded.batches()]
+
+        scored = scored_table(embedded, truth, found, saved)
+        if by_sentence and not sentences:
+            scored = beside_own_columns(given, trimmed_captions(given, layout, scored))
+        scored["scorer"] = signature + BY_SENTENCE * by_sentence
+        scored["scorer_settings"] = self._settings
         keeps_index = isinstance(source, pd.DataFrame) and not sentences
         return scored.set_axis(source.index) if keeps_index else scored
 
@@ -190,8 +198,7 @@ class Scorer:
         prediction_column: str | None = None,
     ) -> Items:
         """The embedded rows of `source`, as a score sees them. Those with a problem are absent."""
-        layout = self._layout(images, image_column, prediction_column)
-        return self._one_batch(self._read(source, layout), layout).items
+        return self._one_batch(*self._read(source, images, image_column, prediction_column)).items
 
     def explain(
         self,
@@ -203,33 +210,59 @@ class Scorer:
         prediction_column: str | None = None,
     ) -> dict[str, Any]:
         """Why one row, counted from 1, has its score: its `neighbours`, `things` and so on."""
-        layout = self._layout(images, image_column, prediction_column)
-        table = self._read(source, layout)
+        table, layout = self._read(source, images, image_column, prediction_column)
         if not 1 <= row <= len(table.rows):
             raise ValueError(f"there is no row {row}: {table.name} has {len(table.rows)}")
         one = self._one_batch(replace(table, rows=[table.rows[row - 1]]), layout)
         if not methods.is_shipped(self._score):
-            return {"score": float(self._columns(one, False)["score"].iloc[0])}
+            return {"score": float(self._scores(one, False)["score"].iloc[0])}
         return reasons.explanation(self._score.explain(one.items, in_full=True), one, self._memory)
 
-    def _as_for(self, saved: SavedThreshold | None) -> "Scorer":
-        """With no method named, a threshold is applied with the one that it was made for."""
-        if saved and saved.method and self._default not in (None, saved.method):
-            return self._again(method=saved.method)
-        return self
+    def _read(
+        self, source: Any, images: str | Path | None, image: str | None, prediction: str | None
+    ) -> tuple[UserTable, Layout]:
+        folder = Path(images) if images else None
+        layout = Layout(folder, image, prediction, self._task, self._classes)
+        return read_user_table(encoded(source, self._encoding), layout.columns[1]), layout
 
-    def _scored(
-        self,
-        table: UserTable,
-        layout: Layout,
-        truth: dict[str, Any],
-        guarantee: Guarantee | None,
-        resume: str | Path | None,
-    ) -> pd.DataFrame:
-        is_judged = bool(truth) or table.has("loss")
-        with self._batcher(table, layout, resume) as batcher:
-            found = [self._columns(batch, is_judged) for batch in batcher.batches()]
-        return scored_table(batcher, truth, found, guarantee)
+    def _embedded(self, table: UserTable, layout: Layout, cache: Any = None) -> EmbeddedTable:
+        whole = isinstance(self._score, Grounded)  # which reads long texts by sentence
+        embedder = self._embedder(cache)
+        return EmbeddedTable(table, layout, embedder, self._memory, self._class_vectors, whole)
+
+    def _scores(self, batch: Batch, with_plain_scores: bool) -> pd.DataFrame:
+        """The columns that each row of a batch gets."""
+        items, score = batch.items, self._score
+        found: dict[Any, Any] = {"image_digest": batch.digests}
+        if methods.is_shipped(score):
+            found |= reasons.columns(score.explain(items), batch).to_dict("list")
+        else:
+            name = methods.name_of(score)
+            found["score"] = checked_scores(name, score(items), len(items), "this batch")
+        if batch.source.gave_memory:
+            found["in_memory"] = self._memory.holds(batch.images, batch.digests, items.images)
+        if with_plain_scores:
+            found["plain_cosine"] = Papsp()(items)
+            found |= {} if self._task == "captioning" else {"plain_softmax": Contrastive()(items)}
+        return pd.DataFrame(found, batch.rows)
+
+    def _one_batch(self, table: UserTable, layout: Layout) -> Batch:
+        embedded = self._embedded(table, layout)
+        if not (batches := list(embedded.batches(len(table.rows)))):
+            raise ValueError(f"no row of {table.name} can be scored; {embedded.problem(0)}")
+        if len(batches) > 1:
+            raise ValueError("the rows have different numbers of alternatives: give those of one")
+        return batches[0]
+
+    def _embedder(self, cache: str | Path | None = None) -> Embedder:
+        """In float32 on every device, so that a threshold applies as it was made."""
+        folder = Path(cache or mkdtemp())
+        embedder = Embedder(
+            self._memory.encoder, folder, self._device, bits=32, loaded=self._loaded
+        )
+        if not cache:  # it lasts as long as any items that may yet ask for negatives
+            weakref.finalize(embedder, shutil.rmtree, folder, ignore_errors=True)
+        return embedder
 
     def _fitting(self, score: AnyScore) -> AnyScore:
         """`score`, if it suits the task and the memory."""
@@ -237,71 +270,45 @@ class Scorer:
             raise ValueError(
                 f"the {score.kind} score is only for captions: for {self._task}, take `fused`"
             )
-        if isinstance(score, Grounded) and not self._chosen.exists:
+        if isinstance(score, Grounded) and not self._memory.exists:
             return replace(score, memory=None)
-        if isinstance(score, Consensus) and not self._chosen.has_words:
+        has_words = isinstance(self._memory, OwnMemory) and self._memory.memory.folder
+        if isinstance(score, Consensus) and not has_words:
             raise ValueError(NEEDS_WORDS)
-        if isinstance(score, Fused) and self._classes and not self._chosen.exists:
+        if isinstance(score, Fused) and self._classes and not self._memory.exists:
             return Contrastive(USUAL_TEMPERATURE)  # which it equals, with no labelled images
         return score
 
-    def _read(self, source: Any, layout: Layout) -> UserTable:
-        return read_user_table(encoded(source, self._encoding), layout.columns[1])
-
-    def _layout(self, images: str | Path | None, image: str | None, text: str | None) -> Layout:
-        return Layout(Path(images) if images else None, image, text, self._task, self._classes)
-
-    @contextmanager
-    def _batcher(self, table: UserTable, layout: Layout, folder: Any = None) -> Iterator[Batcher]:
-        self.signature  # noqa: B018 - a memory that does not fit is refused before any work
-        with TemporaryDirectory() as scratch:
-            spec = self._chosen.encoder
-            embedder = Embedder(spec, lambda: self._encoder, Path(folder or scratch))
-            things = cache(partial(self._thing_vectors, embedder))
-            whole = isinstance(self._score, Grounded)  # which reads long texts by sentence
-            yield Batcher(table, layout, embedder, spec.name, self._class_vectors, things, whole)
-
-    def _thing_vectors(self, embedder: Embedder) -> Vectors:
-        stored = snapshot_things(self._chosen.encoder)
-        return embedder.texts(thing_prompts()).vectors["vector"] if stored is None else stored
-
-    def _one_batch(self, table: UserTable, layout: Layout) -> Batch:
-        with self._batcher(table, layout, self._scratch.name) as batcher:
-            batches = list(batcher.batches(len(table.rows)))
-        if not batches:
-            raise ValueError(f"no row of {table.name} can be scored; {batcher.problem(0)}")
-        if len(batches) > 1:
-            raise ValueError("the rows have different numbers of alternatives: give those of one")
-        return replace(batches[0], items=batches[0].items.with_memory(self._chosen.for_scores))
-
-    def _columns(self, batch: Batch, with_plain_scores: bool) -> pd.DataFrame:
-        asked: list[NamedMemory] = []
-
-        def memory() -> Memory:
-            asked.append(self._chosen.named)
-            return asked[0].memory
-
-        items, score = batch.items.with_memory(memory), self._score
-        found: dict[str, Any] = {"image_digest": batch.digests}
+    def _signature(self, columns: list[str]) -> str:
+        """A function is known by its values for some fixed items, which have these `columns`."""
+        score, memory = self._score, self._fingerprint
+        name = f"{methods.name_of(score)}-{self._task}"
         if methods.is_shipped(score):
-            found |= reasons.columns(score.explain(items), batch).to_dict("list")
+            method = signatures.by_settings(score, self._task) + ["faded"] * self._has_thin_classes
         else:
-            name = methods.name_of(score)
-            found["score"] = checked_scores(name, score(items), len(items), "this batch")
-        if asked:
-            found["in_memory"] = asked[0].holds(batch)
-        if with_plain_scores:
-            found["plain_cosine"] = Papsp()(items)
-            found |= {} if self._task == "captioning" else {"plain_softmax": Contrastive()(items)}
-        return pd.DataFrame(found, batch.rows)
+            method = [signatures.by_values(score, *items, columns) for items in self._fixed_items]
+        parts = [method, self._memory.encoder.identity, sorted(self._sentences), memory]
+        return f"{name}-{digest(parts)[:12] if any(method) else signatures.UNSIGNED}"
 
+    @cached_property
+    def _fingerprint(self) -> str | None:
+        """The memory's, if the score can use one. One that is too small is refused."""
+        settings = settings_of(self._score)
+        is_used = settings.get("memory") if isinstance(self._score, Score) else self._memory.exists
+        if is_used and (k := settings.get("k")):
+            memory = self._memory.memory
+            side = settings.get("search") or memory.usual_search(self._task)
+            check_k(k, memory.image_count if side == "image" and memory.has_images else len(memory))
+        return self._memory.fingerprint if is_used else None
+
+    @cached_property
     def _has_thin_classes(self) -> bool:
         """Whether the class term fades for any class. A memory of other classes is an error."""
-        if not (isinstance(self._score, Fused) and self._classes and self._chosen.own):
+        if not (isinstance(self._score, Fused) and self._memory.memory.has_images):
             return False
-        if not self._chosen.own.has_images or (prompts := self._class_vectors) is None:
+        if (prompts := self._class_vectors) is None:
             return False
-        if not len(counts := class_model(self._chosen.own, prompts).counts):
+        if not len(counts := class_model(self._memory.memory, prompts).counts):
             raise ValueError(
                 f"the memory has images, but none under a sentence such as {self._sentences[0]!r}: "
                 "give it the same classes and --prompt as here"
@@ -309,34 +316,25 @@ class Scorer:
         return bool(counts.min() < ENOUGH_IMAGES)
 
     @cached_property
-    def _memory(self) -> NamedMemory | None:
-        """The memory, if the score can use one."""
-        if not isinstance(score := self._score, Score):
-            return self._chosen.named if self._chosen.exists else None
-        if settings_of(score).get("memory") is None:
-            return None
-        memory = self._chosen.named.memory
-        if k := settings_of(score).get("k"):
-            side = settings_of(score)["search"] or memory.usual_search(self._task)
-            check_k(k, memory.image_count if side == "image" and memory.has_images else len(memory))
-        return self._chosen.named
-
-    @cached_property
-    def _scratch(self) -> TemporaryDirectory[str]:
-        """For the vectors of `items`, which may yet ask for negatives."""
-        return TemporaryDirectory()
-
-    @cached_property
-    def _encoder(self) -> "Encoder":
-        from mapapsp_core.extract.models.encoders import load_encoder
-
-        return load_encoder(self._chosen.encoder, self._device)
+    def _fixed_items(self) -> list[tuple[Items, Items]]:
+        table, layout = self._read(signatures.fixed_rows(self._classes), None, None, None)
+        memory = self._memory.memory if self._fingerprint else None
+        return signatures.fixed_items(self._embedded(table, layout), memory)
 
     @cached_property
     def _class_vectors(self) -> Vectors | None:
+        """Kept between runs in the user's cache, if the encoder is pinned to a Hub commit."""
         if not self._sentences:
             return None
-        return class_vectors(self._chosen.encoder, lambda: self._encoder, self._sentences)
+        spec, found = self._memory.encoder, None
+        if _COMMIT.fullmatch(spec.revision or "") and not Path(spec.model).exists():
+            with suppress(OSError, RuntimeError):  # read-only, or there is no home folder
+                cache = self._user_cache.expanduser() / "classes" / digest(self._sentences)
+                found = self._embedder(cache).texts(self._sentences)
+        found = found or self._embedder().texts(self._sentences)
+        if cut := found.rows["truncated"].sum():
+            raise ValueError(f"{cut} class sentences are too long for the encoder to read whole")
+        return found.vectors["vector"]
 
 
 def _recorded(score: AnyScore, classes: Any, **given: Any) -> str:

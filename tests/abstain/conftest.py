@@ -26,4 +26,4 @@ def photos(tmp_path, hashed, monkeypatch):
 def _things_by_the_same_encoder(request, monkeypatch):
     """The snapshot's vectors are SigLIP's, and do not go with those of the `hashed` encoder."""
     if "hashed" in request.fixturenames:
-        monkeypatch.setattr("mapapsp_core.abstain.scorer.snapshot_things", lambda spec: None)
+        monkeypatch.setattr("mapapsp_core.abstain.batches.snapshot_things", lambda spec: None)

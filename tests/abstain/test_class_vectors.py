@@ -1,37 +1,48 @@
+"""Class sentences are embedded once, and kept in the user's cache."""
+
 import os
 from pathlib import Path
 
 import pytest
 
-from mapapsp_core.abstain.embedding import class_vectors
+from mapapsp_core import Scorer
 from tests.miniature import HashEncoder, write
 
-SENTENCES = ["a cat", "a dog"]
+CLASSES = ["cat", "dog"]
 
 
-def embedded(spec, sentences=SENTENCES):
-    """How many of them a new run embeds."""
-    encoder = HashEncoder()
-    found = class_vectors(spec, lambda: encoder, sentences)
-    assert found == pytest.approx(HashEncoder().embed_texts(sentences), abs=1e-7)
-    return len(encoder.seen)
+@pytest.fixture
+def embedded(photos, hashed):
+    def count(classes=CLASSES, encoder=None):
+        """How many of them a new scorer embeds."""
+        hashed.seen.clear()
+        scorer = Scorer(method="papsp", classes=classes, prompt="{}", encoder=encoder)
+        found = scorer.items([{"image": "photos/a.png", "prediction": "cat"}]).candidates
+        assert found == pytest.approx(HashEncoder().embed_texts(classes), abs=1e-7)
+        return len(hashed.seen) - 1
+
+    return count
 
 
-def test_they_are_embedded_once_for_each_checkpoint_and_list(sample):
-    spec, other = sample.encoder(), sample.encoder("siglip_so400m")
-    counts = embedded(spec), embedded(spec), embedded(other), embedded(spec, SENTENCES[::-1])
+def test_they_are_embedded_once_for_each_checkpoint_and_list(embedded):
+    counts = embedded(), embedded(), embedded(encoder="siglip_so400m"), embedded(CLASSES[::-1])
     assert counts == (2, 0, 2, 2)
 
 
 @pytest.mark.parametrize("change", [{"revision": None}, {"revision": "main"}, {"model": "."}])
-def test_a_checkpoint_that_could_change_is_asked_again(sample, change):
-    spec = sample.encoder().model_copy(update=change)
-    assert (embedded(spec), embedded(spec)) == (2, 2)
+def test_a_checkpoint_that_could_change_is_asked_again(embedded, sample, photos, change):
+    encoder = str(write(photos / "mine.yaml", sample.encoder().model_dump(mode="json") | change))
+    assert (embedded(encoder=encoder), embedded(encoder=encoder)) == (2, 2)
 
 
-def test_a_cache_that_is_damaged_or_cannot_be_written_does_no_harm(sample, tmp_path, monkeypatch):
-    embedded(spec := sample.encoder())
+def test_a_cache_that_is_damaged_or_cannot_be_written_does_no_harm(embedded, photos, monkeypatch):
+    embedded()
     write(next(Path(os.environ["MAPAPSP_CACHE"]).rglob("*.parquet")), "damaged")
-    assert (embedded(spec), embedded(spec)) == (2, 0)
-    monkeypatch.setenv("MAPAPSP_CACHE", str(write(tmp_path / "a file", "")))
-    assert embedded(spec) == 2
+    assert (embedded(), embedded()) == (2, 0)
+    monkeypatch.setenv("MAPAPSP_CACHE", str(write(photos / "a file", "")))
+    assert embedded() == 2
+
+
+def test_a_class_that_the_encoder_would_cut_is_refused(embedded):
+    with pytest.raises(ValueError, match="1 class sentences are too long"):
+        embedded(["cat", "very " * 12 + "big dog"])

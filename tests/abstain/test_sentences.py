@@ -97,13 +97,14 @@ def test_a_threshold_from_captions_is_refused_for_sentences(photos):
         scorer.score(rows, references={"photos/a.png": ["a dog"]}, sentences=True)
 
 
-def test_with_no_method_a_threshold_is_applied_with_its_own(photos):
+def test_a_threshold_gives_its_own_method(photos):
     rows = rows_of("A dog.")
     fused = Scorer("memory", method="fused").score(rows)
-    found = Scorer("memory").score(rows, threshold=save_threshold(0.0, fused))
+    threshold = save_threshold(0.0, fused)
+    found = Scorer.from_threshold(threshold).score(rows, threshold=threshold)
     assert (found["score"][0], found["scorer"][0]) == (fused["score"][0], fused["scorer"][0])
     with pytest.raises(ValueError, match="another scorer"):
-        Scorer("memory", method="grounded").score(rows, threshold="threshold.json")
+        Scorer("memory").score(rows, threshold="threshold.json")
 
 
 def test_the_walk_through_goes_from_long_captions_to_trimmed_ones(photos, mapapsp):
