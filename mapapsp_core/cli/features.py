@@ -59,7 +59,7 @@ def features(
     from mapapsp_core.extract.models.zoo import Zoo
     from mapapsp_core.extract.partial import cut
     from mapapsp_core.extract.stages import fill
-    from mapapsp_core.store.folder import Store
+    from mapapsp_core.store.folder import NotComputedError, Store
     from mapapsp_core.store.manifests import load_profile
     from mapapsp_core.study.settings import Settings
     from mapapsp_core.study.workspace import Workspace
@@ -101,7 +101,12 @@ def features(
         for memory in memories_asked_for(chosen, spec, only):
             store.mkdir(parents=True, exist_ok=True)
             work = Workspace(Settings(profile=profile, store=store)).with_encoder(spec)
-            fill_large(work, memory, data, survey, every, embedding)
+            try:
+                fill_large(work, memory, data, survey, every, embedding)
+            except (FileNotFoundError, NotComputedError) as error:
+                if chosen.streamed.intersection(only):  # it was asked for by name
+                    raise
+                click.echo(f"the large memory of {memory} is left out: {error}", err=True)
         click.echo(
             f"{spec.name}: {tables} tables are ready in {store}; {embedding.embedder.computed} "
             f"inputs embedded; {len(survey.unreadable)} unreadable images"

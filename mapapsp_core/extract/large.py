@@ -1,6 +1,5 @@
 """Fill a store's large memories. It scores items on the way, so it stands above `features`."""
 
-import logging
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +10,6 @@ from mapapsp_core.extract.partial import plan_retrieved, search_retrieved
 from mapapsp_core.extract.plans import ReadDataset
 from mapapsp_core.extract.stream import Stream
 from mapapsp_core.extract.survey import Survey
-from mapapsp_core.store.folder import NotComputedError
 from mapapsp_core.store.manifests import EncoderSpec, Profile
 from mapapsp_core.study.sizes import score_items
 from mapapsp_core.study.workspace import Workspace
@@ -42,12 +40,9 @@ def fill_large(
     """Stream one large memory or, for a partial encoder, embed what the first one retrieved."""
     profile, evaluated = work.profile, survey.fingerprints(EVALUATION_ROLES)
     served = {spec.name for spec in profile.served_by(memory)}
-    try:
-        with open_catalogue(profile, memory, data, evaluated, job.store.root / "cache") as captions:
-            if not work.is_partial:
-                Stream(profile, memory, captions, job, partial(score_items, work, memory)).run()
-            elif any(source.spec.name in served for source in sources):
-                job.run([plan_retrieved(sources, memory, captions)])
-                search_retrieved(profile, job.store, memory)
-    except (FileNotFoundError, NotComputedError) as error:
-        logging.getLogger(__name__).warning("the large memory of %s is left out: %s", memory, error)
+    with open_catalogue(profile, memory, data, evaluated, job.store.root / "cache") as captions:
+        if not work.is_partial:
+            Stream(profile, memory, captions, job, partial(score_items, work, memory)).run()
+        elif any(source.spec.name in served for source in sources):
+            job.run([plan_retrieved(sources, memory, captions)])
+            search_retrieved(profile, job.store, memory)

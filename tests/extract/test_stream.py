@@ -283,3 +283,11 @@ def test_a_partial_encoder_fills_the_same_tables_one_data_set_at_a_time(
         "/".join(n.parts[1:]) for n in whole
     }
     assert all(read_table(store / name).rows.equals(rows) for name, rows in whole.items())
+
+
+@pytest.mark.parametrize(("only", "status"), [((), 0), (("--only", "large"), 1)])
+def test_an_absent_list_is_an_error_if_it_was_asked_for(large, mini, mapapsp, hashed, only, status):
+    (mini.parent / "data/cc3m/large.tsv.gz").unlink()
+    places = "--data", mini.parent / "data", "--store", mini.parent / "store"
+    done = mapapsp("features", "--profile", large, *places, *only)
+    assert (done.exit_code, "large.tsv.gz" in done.output) == (status, True)
