@@ -174,12 +174,9 @@ class SnapshotMemory(ChosenMemory):
         """The vectors that the snapshot has of its captions' images, in any data set."""
         specs = load_profile("sample").datasets.values()
         entries = (Entry(spec.name, "images") for spec in specs if spec.task == "captioning")
-        return np.concatenate(
-            [
-                table.vectors["vector"][table.rows["image_id"].isin(self._origins)]
-                for table in map(self._store.read, entries)
-            ]
-        )
+        tables = [*map(self._store.read, entries)]
+        is_own = [id_ in self._origins for table in tables for id_ in table.rows["image_id"]]
+        return np.concatenate([table.vectors["vector"] for table in tables]).compress(is_own, 0)
 
 
 def choose_memory(given: Any, asked: Any, encoder: str | None, backend: str) -> ChosenMemory:
