@@ -24,7 +24,7 @@ from mapapsp_core.abstain.files.table import UserTable
 from mapapsp_core.abstain.items import Layout
 from mapapsp_core.abstain.memories import OwnMemory, choose_memory
 from mapapsp_core.abstain.sentences import sentence_table, trimmed_captions
-from mapapsp_core.abstain.thresholds import BY_SENTENCE, SavedThreshold
+from mapapsp_core.abstain.thresholds import BY_SENTENCE, UNSIGNED, SavedThreshold
 from mapapsp_core.abstain.truth import with_truth
 from mapapsp_core.devices import search_backend
 from mapapsp_core.extract.embedding import Embedder
@@ -124,7 +124,9 @@ class Scorer:
     def from_threshold(cls, threshold: str | Path, **settings: Any) -> Self:
         """The scorer that a saved threshold was made for. A function must be given as `method`."""
         saved = SavedThreshold.read(Path(threshold))
-        return cls(**{"method": saved.method} | saved.settings_with(settings))
+        given = saved.settings_with(settings)
+        given.setdefault("method", saved.method)  # a file of version 1 has no settings
+        return cls(**given)
 
     @property
     def signature(self) -> str:
@@ -174,7 +176,6 @@ class Scorer:
         table = sentence_table(given, layout) if by_sentence else given
         signature = self._signature([table.header[n] for n in layout.other_columns(table)])
         if saved:
-            signatures.check_signed(signature)
             saved.check(signature, sentences)
 
         embedded = self._embedded(table, layout, resume)
@@ -288,7 +289,7 @@ class Scorer:
         else:
             method = [signatures.by_values(score, *items, columns) for items in self._fixed_items]
         parts = [method, self._memory.encoder.identity, sorted(self._sentences), memory]
-        return f"{name}-{digest(parts)[:12] if any(method) else signatures.UNSIGNED}"
+        return f"{name}-{digest(parts)[:12] if any(method) else UNSIGNED}"
 
     @cached_property
     def _fingerprint(self) -> str | None:

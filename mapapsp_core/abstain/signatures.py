@@ -18,8 +18,6 @@ from mapapsp_core.method.naming import Score, settings_of
 from mapapsp_core.method.scores import AnyScore, Floats, checked_scores
 from mapapsp_core.method.vectors import unit
 
-UNSIGNED = "unsigned"  # in place of a digest, for a function that the fixed items tell nothing of
-
 _RECIPES = {"grounded": grounded.RECIPE, "fused": fused.RECIPE, "consensus": consensus.RECIPE}
 _RARER_SETTINGS = ("variant", "negatives", "count", "strength", "sentence_weight")
 # Any change below refuses every threshold that was saved for a function.
@@ -72,16 +70,6 @@ def by_values(
     if np.abs(values[: len(alone)] - alone).max() >= step:
         return None
     return [float(step), *map(round, (values / step).tolist())]
-
-
-def check_signed(signature: str) -> None:
-    """No threshold is applied to a function that could be any other of its name."""
-    if signature.endswith(UNSIGNED):
-        raise ValueError(
-            "a threshold cannot be tied to this function. On the fixed items that identify it, it "
-            "fails, gives one value, or depends on the rest of its batch. Let it judge each item "
-            "alone, from `items` and the numbers in `items.columns`, and calibrate again"
-        )
 
 
 def _near(memory: Memory | None, items: Items) -> Items:

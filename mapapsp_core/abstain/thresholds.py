@@ -16,6 +16,7 @@ from mapapsp_core.selective.guarantee import Guarantee
 
 FORMAT_VERSION = 3
 BY_SENTENCE = "-sentences"  # in a table's `scorer`, after the signature: it scored sentences
+UNSIGNED = "unsigned"  # in place of a digest, for a function that cannot be identified
 _SCORER_ARGUMENTS = (
     *("memory", "method", "task", "classes", "prompt", "encoder", "k", "temperature", "search"),
 )
@@ -61,6 +62,7 @@ class SavedThreshold(Guarantee):
 
     def check_place(self, path: Path) -> None:
         """Refuse a file that holds anything but an earlier threshold for the same scores."""
+        _check_signed(self.scorer or "")
         if not path.exists() or not path.stat().st_size:
             return
         if not is_threshold(path):
@@ -75,6 +77,7 @@ class SavedThreshold(Guarantee):
 
     def check(self, signature: str, sentences: bool = False) -> None:
         """Refuse it for another scorer's scores. If its promise is a weaker one, say so."""
+        _check_signed(signature)
         if self.scorer != signature:
             raise ValueError(
                 f"the threshold was made for another scorer: {self._purpose}, and this one is "
@@ -155,8 +158,11 @@ def _paths(settings: dict[str, Any], folder: Path) -> dict[str, Path]:
     return {name: path for name, path in named.items() if is_there[name](path)}
 
 
-def load_threshold(path: Path, scorer: str) -> Guarantee:
-    """Read a threshold, refusing one that was made for other scores than `scorer`'s."""
-    saved = SavedThreshold.read(path)
-    saved.check(scorer.removesuffix(BY_SENTENCE), scorer.endswith(BY_SENTENCE))
-    return saved
+def _check_signed(signature: str) -> None:
+    """No threshold is applied to a function that could be any other of its name."""
+    if signature.endswith(UNSIGNED):
+        raise ValueError(
+            "a threshold cannot be tied to this function. On the fixed items that identify it, it "
+            "fails, gives one value, or depends on the rest of its batch. Let it judge each item "
+            "alone, from `items` and the numbers in `items.columns`, and calibrate again"
+        )

@@ -9,6 +9,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from mapapsp_core import Memory, Scorer, build_memory, scores
+from mapapsp_core.abstain.thresholds import SavedThreshold
 from mapapsp_core.store.folder import Entry, Store
 from tests.miniature import write
 from tests.support import ROOT
@@ -81,6 +82,8 @@ def test_a_function_that_the_fixed_items_cannot_identify_takes_no_threshold(phot
     assert scored["score"] == pytest.approx(2)
     with pytest.raises(ValueError, match="cannot be tied to this function"):
         scorer.score(ROWS, threshold=threshold_for(scored["scorer"], photos))
+    with pytest.raises(ValueError, match="cannot be tied to this function"):
+        SavedThreshold(0.0, 0.1, 0.1, 100, scorer=scored["scorer"]).save("new.json")
 
 
 def test_a_threshold_that_was_signed_by_a_functions_source_must_be_renewed(photos):

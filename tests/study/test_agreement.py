@@ -52,7 +52,7 @@ def test_they_agree(hashed, mini, mini_store, tmp_path, dataset, memory, search)
 
     for name in ("papsp", "contrastive", "proxy", "ma_papsp", "fused"):
         given = {"k": 3, "temperature": 0.05, "search": search}
-        score = METHODS[name](memory) if "memory" in METHODS[name]().settings else METHODS[name]()
+        score = METHODS[name](memory) if hasattr(METHODS[name], "memory") else METHODS[name]()
         book = compare({name: with_defaults(score, **given)}, datasets=dataset, **same).items[name]
         scorer = Scorer(folder, method=name, **task, **given)
         # The store holds float16, and a log-odds is up to a hundred times a cosine.
