@@ -124,10 +124,6 @@ def summary_figure(frame: pd.DataFrame, by: str) -> Figure | None:
     return figure
 
 
-def areas_figure(frame: pd.DataFrame) -> Figure | None:
-    return values_figure(frame.query("metric == 'aurc'"), "AURC", "error_rate")
-
-
 def sweep_figure(frame: pd.DataFrame, setting: str, label: str) -> Figure | None:
     """AURC against one setting, with 95% intervals. A score that is not swept is a level line."""
     rows = measured(frame).query("metric == 'aurc' and kind != 'oracle'")
