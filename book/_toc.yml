@@ -38,6 +38,7 @@ parts:
       - {file: own_score, title: Try your own score}
       - {file: hallucination, title: False captions}
       - {file: fused, title: What to use instead}
+      - {file: tuning, title: Our constants}
       - {file: ratings, title: Against people}
       - {file: guarantee, title: A guaranteed threshold}
       - {file: own_model, title: Your own model}

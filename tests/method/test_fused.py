@@ -3,7 +3,7 @@ import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from mapapsp_core import Items, Memory, benchmark
-from mapapsp_core.method.fused import WEIGHTS, Fused
+from mapapsp_core.method.fused import Fused
 from mapapsp_core.method.scores import Contrastive, Papsp
 from mapapsp_core.method.vectors import unit
 
@@ -39,7 +39,7 @@ def test_class_evidence_is_scikit_learns_discriminant():
     items = Items(queries, prompts, np.zeros(5, int), "e", "classification")
     term = fused.term(items)
     expected = np.insert(fits - fits.max(axis=1, keepdims=True), 2, 0, axis=1)  # 2 has no images
-    assert term / WEIGHTS["classification"] == pytest.approx(expected, abs=1e-4)
+    assert term / 0.002 == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize("name", ["coco", "pets", "esnlive"])
