@@ -1,9 +1,9 @@
 """Read the entries of a new memory, a shard at a time."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from mapapsp_core.abstain.classes import DEFAULT_PROMPT, check_named, class_sentence
 from mapapsp_core.abstain.files.images import ImageFinder, image_name, stem_and_ending
@@ -17,18 +17,6 @@ from mapapsp_core.data.images import (
     digest_or_error,
     pixel_digests,
 )
-
-
-class EntryImage(NamedTuple):
-    """The fields of a `NewEntry` that come from its image."""
-
-    image: ImageSource | None = None
-    name: str = ""
-    origin: str = ""
-
-
-Digest = str | UnreadableImageError
-ImageOrError = EntryImage | UnreadableImageError
 
 
 @dataclass(frozen=True)
@@ -74,32 +62,29 @@ class EntryReader:
                 found += [f"{row.place}: {own}"] if isinstance(own, str) else own
             yield found
 
-    def _images(self, cells: list[Any], folder: Path) -> Iterator[ImageOrError]:
-        """Each file is decoded once, however many captions it has."""
+    def _images(self, cells: list[Any], folder: Path) -> Iterator[NewEntry | str]:
+        """An entry with no caption yet. Each file is decoded once, however many captions it has."""
         finder = ImageFinder(folder)
         images = [_found(finder, cell) for cell in cells]
         files = list(dict.fromkeys(image for image in images if isinstance(image, Path | bytes)))
         digests = dict(zip(files, pixel_digests(files), strict=True))
         for cell, image in zip(cells, images, strict=True):
             if image is None:
-                yield EntryImage()
+                yield NewEntry("")
             elif isinstance(image, UnreadableImageError):
                 yield self._unreadable(cell, image)
-            elif isinstance(origin := _digest(image, digests), str):
-                yield self._readable(image, origin)
-            else:
+            elif not isinstance(origin := _digest(image, digests), str):
                 yield self._unreadable(cell, origin)
+            elif self.images is False:
+                yield NewEntry("", origin=origin)
+            else:
+                yield NewEntry("", image, getattr(image, "name", "embedded"), origin)
 
-    def _readable(self, image: ImageSource, origin: str) -> EntryImage:
-        if self.images is False:
-            return EntryImage(origin=origin)
-        return EntryImage(image, image.name if isinstance(image, Path) else "embedded", origin)
-
-    def _unreadable(self, cell: Any, error: UnreadableImageError) -> ImageOrError:
+    def _unreadable(self, cell: Any, error: UnreadableImageError) -> NewEntry | str:
         """A memory that keeps no images can do with the name."""
         if self.images is False:
-            return EntryImage(origin=origin_by_name(stem_and_ending(image_name(cell))[0]))
-        return error
+            return NewEntry("", origin=origin_by_name(stem_and_ending(image_name(cell))[0]))
+        return str(error)
 
 
 def _found(finder: ImageFinder, cell: Any) -> ImageSource | UnreadableImageError | None:
@@ -110,15 +95,15 @@ def _found(finder: ImageFinder, cell: Any) -> ImageSource | UnreadableImageError
         return error
 
 
-def _digest(image: ImageSource, of_files: dict[Path | bytes, Digest]) -> Digest:
+def _digest(image: ImageSource, of_files: dict[Path | bytes, Any]) -> str | UnreadableImageError:
     return of_files[image] if isinstance(image, Path | bytes) else digest_or_error(image)
 
 
-def _entries(texts: list[str], picture: ImageOrError, prompt: str) -> list[NewEntry] | str:
+def _entries(texts: list[str], picture: NewEntry | str, prompt: str) -> list[NewEntry] | str:
     if not 0 < max(map(len, texts), default=0) <= MAX_CHARACTERS:
         return f"the caption must be a text of 1 to {MAX_CHARACTERS:,} characters"
-    if isinstance(picture, UnreadableImageError):
-        return str(picture)
+    if isinstance(picture, str):
+        return picture
     if not prompt:
-        return [NewEntry(text, *picture) for text in texts]
-    return [NewEntry(class_sentence(prompt, text), *picture, label=text) for text in texts]
+        return [replace(picture, caption=text) for text in texts]
+    return [replace(picture, caption=class_sentence(prompt, text), label=text) for text in texts]

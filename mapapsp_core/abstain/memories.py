@@ -1,7 +1,6 @@
 """The one memory of a scorer: a folder, an object, or the snapshot's captions."""
 
 import re
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
 from hashlib import sha256
@@ -30,41 +29,34 @@ _BENCHMARK_FILE = re.compile(r"(?:COCO_\w+_)?(\d{12})|(\d{8,})(?:_[\da-f]{10})?"
 _SAME_IMAGE = 0.999  # a cosine
 
 
-class ChosenMemory(ABC):
-    """A memory, with what a scorer needs to sign and explain its scores."""
+class ChosenMemory:
+    """A user's memory, on disk or not, with what a scorer needs to sign and explain its scores."""
 
-    name: str | None  # as `Scorer` takes it
-    encoder: EncoderSpec
     exists = True
-    place: Any  # as `_place` gives it
 
-    @property
-    @abstractmethod
-    def memory(self) -> Memory:
-        """The memory itself."""
+    def __init__(self, memory: Memory, encoder: str | None) -> None:
+        self.memory, self.encoder = memory, find_encoder(encoder, memory)
+        self.name = str(memory.folder.path) if memory.folder else None  # as `Scorer` takes it
+        self.has_words, self._place = bool(memory.folder), _place(memory)
 
-    @property
-    @abstractmethod
+    @cached_property
     def fingerprint(self) -> str:
         """Differs between memories that could give different scores."""
+        if folder := (memory := self.memory).folder:
+            return digest([[shard.key for shard in folder.shards], memory.is_approximate])
+        arrays = [memory.texts_at(np.arange(len(memory)))]
+        arrays += memory.pairs() if memory.has_images else []
+        return sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
 
-    @abstractmethod
     def describe(self, rows: NDArray[np.intp]) -> list[str]:
-        """The caption of each entry, or else its id."""
-
-    @property
-    @abstractmethod
-    def _origins(self) -> set[str]:
-        """The names and pixel digests of the images that gave entries."""
-
-    @abstractmethod
-    def _likeness(self, images: Vectors) -> NDArray[np.floating]:
-        """Each image's highest cosine with those of them that have a vector."""
+        """The caption of each entry, or else what names it."""
+        folder = self.memory.folder
+        return folder.captions(rows) if folder else [f"entry {row}" for row in rows]
 
     def is_meant_by(self, choice: Any) -> bool:
         """Whether a score that asks for `choice` asks for this one."""
         is_role = isinstance(choice, str) and choice.removeprefix(LARGE) in _ROLES
-        return is_role or _place(choice) == self.place
+        return is_role or _place(choice) == self._place
 
     def check(self, choice: Any) -> None:
         """A name means one memory, and this one does not answer in another's place."""
@@ -84,35 +76,13 @@ class ChosenMemory(ABC):
         known = np.array([not self._origins.isdisjoint(own) for own in names])
         return np.asarray(known | (self._likeness(vectors) > _SAME_IMAGE))
 
-
-class OwnMemory(ChosenMemory):
-    """A user's, on disk or not."""
-
-    def __init__(self, memory: Memory, encoder: str | None) -> None:
-        self._memory, self.encoder = memory, find_encoder(encoder, memory)
-        self.name, self.place = str(memory.folder.path) if memory.folder else None, _place(memory)
-
-    @property
-    def memory(self) -> Memory:
-        return self._memory
-
-    @cached_property
-    def fingerprint(self) -> str:
-        if folder := (memory := self.memory).folder:
-            return digest([[shard.key for shard in folder.shards], memory.is_approximate])
-        arrays = [memory.texts_at(np.arange(len(memory)))]
-        arrays += memory.pairs() if memory.has_images else []
-        return sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
-
-    def describe(self, rows: NDArray[np.intp]) -> list[str]:
-        folder = self.memory.folder
-        return folder.captions(rows) if folder else [f"entry {row}" for row in rows]
-
     @cached_property
     def _origins(self) -> set[str]:
+        """The names and pixel digests of the images that gave entries."""
         return self.memory.folder.origins() if self.memory.folder else set()
 
     def _likeness(self, images: Vectors) -> NDArray[np.floating]:
+        """Each image's highest cosine with those of them that have a vector."""
         if not (memory := self.memory).has_images:
             return np.zeros(len(images))
         found = memory.neighbours(images, 1, encoder=memory.encoder, search="image")
@@ -123,13 +93,13 @@ class SnapshotMemory(ChosenMemory):
     """The captions of one of the snapshot's data sets, or all three. It is read on first use."""
 
     def __init__(self, name: str | None, encoder: str | None, backend: str) -> None:
-        self.name = self.place = name
+        self.name, self.has_words, self._place = name, False, name
         self.encoder, self._backend = find_encoder(encoder), backend
         self._names, self._store = (name,) if name else SNAPSHOT_MEMORIES, _snapshot()
         self.exists = self.encoder.identity == self._store.encoder.identity
 
     @cached_property
-    def memory(self) -> Memory:
+    def memory(self) -> Memory:  # type: ignore[override]
         return Memory(
             np.concatenate([table.vectors["vector"] for table in self._captions]),
             encoder=self.encoder.name,
@@ -137,7 +107,7 @@ class SnapshotMemory(ChosenMemory):
             nouns_at=lambda rows: listed(self._nouns.iloc[rows]),
         )
 
-    @property
+    @cached_property
     def fingerprint(self) -> str:
         return digest([table.provenance for table in self._captions])
 
@@ -186,7 +156,7 @@ def choose_memory(given: Any, asked: Any, encoder: str | None, backend: str) -> 
     if memory is None or (memory in SNAPSHOT_MEMORIES and not _is_folder(memory)):
         return SnapshotMemory(memory, encoder, backend)
     own = memory if isinstance(memory, Memory) else Memory.open(memory, backend=backend)
-    return OwnMemory(own, encoder)
+    return ChosenMemory(own, encoder)
 
 
 def origin_by_name(stem: str) -> str:

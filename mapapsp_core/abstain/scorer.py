@@ -22,7 +22,7 @@ from mapapsp_core.abstain.columns import beside_own_columns, scored_table
 from mapapsp_core.abstain.files.reading import encoded, read_user_table
 from mapapsp_core.abstain.files.table import UserTable
 from mapapsp_core.abstain.items import Layout
-from mapapsp_core.abstain.memories import OwnMemory, choose_memory
+from mapapsp_core.abstain.memories import choose_memory
 from mapapsp_core.abstain.sentences import sentence_table, trimmed_captions
 from mapapsp_core.abstain.thresholds import BY_SENTENCE, UNSIGNED, SavedThreshold
 from mapapsp_core.abstain.truth import with_truth
@@ -60,9 +60,9 @@ class Scorer:
             captions of that data set. The default is all three.
         method: Any function of `Items`, or its name as `module:function`. Or one of ours:
             `grounded`, `fused`, `consensus`, `papsp`, `contrastive`, `proxy` or `ma_papsp`. The
-            default is `grounded` for captions, and else `fused`. It must judge each item
-            alone, as it sees a batch. It gets `memory` as `in_domain`, `out_of_domain`, `mixed` or
-            `default`, and may name no other memory.
+            default is `grounded` for captions, and else `fused`. It must judge each item alone,
+            as it sees a batch. It gets `memory` as `in_domain`, `out_of_domain`, `mixed` or
+            `default`, and may name no other.
         task: `captioning`, `classification` or `matching`. The default is classification if there
             are `classes`, and otherwise captioning.
         classes: The class names, a file of them, or a folder of class folders.
@@ -273,8 +273,7 @@ class Scorer:
             )
         if isinstance(score, Grounded) and not self._memory.exists:
             return replace(score, memory=None)
-        has_words = isinstance(self._memory, OwnMemory) and self._memory.memory.folder
-        if isinstance(score, Consensus) and not has_words:
+        if isinstance(score, Consensus) and not self._memory.has_words:
             raise ValueError(NEEDS_WORDS)
         if isinstance(score, Fused) and self._classes and not self._memory.exists:
             return Contrastive(USUAL_TEMPERATURE)  # which it equals, with no labelled images
