@@ -75,7 +75,7 @@ FEATURES = (
     Feature(
         "Calibrate",
         _SCORES_AN_IMAGE,
-        "t = pd.read_csv('scores.csv'); calibrate(t.score, t.loss, 0.2)",
+        "t = pd.read_csv('scores.csv'); calibrate(t, risk=0.2)",
         "calibrate scores.csv --risk 0.2 --out OUT.json",
         embeds=False,
     ),

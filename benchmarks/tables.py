@@ -8,15 +8,17 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from click import ClickException
 
 from benchmarks.measure import Result, Setup, alone
 from mapapsp_core.cli.main import main
 
 ROWS = 1_000_000
+_OUT_OF_REACH = "0.001"  # a risk for which the command fails
 _COMMANDS = {
     "evaluate": ["evaluate"],
     "calibrate": ["calibrate", "--risk", "0.1"],
-    "calibrate, with a risk that is out of reach,": ["calibrate", "--risk", "0.001"],
+    "calibrate, with a risk that is out of reach,": ["calibrate", "--risk", _OUT_OF_REACH],
 }
 
 
@@ -34,5 +36,9 @@ def run(setup: Setup) -> Iterator[Result]:
 
 def _cpu_seconds(arguments: list[str]) -> float:
     with contextlib.redirect_stdout(io.StringIO()):
-        main(arguments, standalone_mode=False)
+        try:
+            main(arguments, standalone_mode=False)
+        except ClickException:
+            if _OUT_OF_REACH not in arguments:
+                raise
     return time.process_time()
