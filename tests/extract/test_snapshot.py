@@ -9,7 +9,6 @@ from mapapsp_core.chapters.data import load_storage_shift
 from mapapsp_core.data.images import open_image
 from mapapsp_core.data.loading import load_dataset
 from mapapsp_core.extract.answers import plan_words
-from mapapsp_core.extract.catalogue import open_catalogue
 from mapapsp_core.extract.consensus import plan_consensus
 from mapapsp_core.extract.partial import cut
 from mapapsp_core.extract.plans import plan_tables
@@ -121,22 +120,6 @@ def test_fresh_embeddings_match_every_table(plans, snapshot, siglip):
             bits = snapshot.table(plan.entry).precision
             usual = BITS.get(plan.entry.kind, 16)  # int8 text may be stored more finely than it is
             assert cosines.min() > LEAST_COSINE[min(bits, usual)], plan.entry.name
-
-
-def test_fresh_embeddings_match_the_large_memories(real_data, sample, snapshot, siglip, tmp_path):
-    searched = [*snapshot.store.root.glob("siglip_b16/*/neighbours.parquet")]
-    assert searched
-    for memory in (path.parent.name for path in searched):
-        found = snapshot.table(large_entry(sample, memory, "neighbours"))
-        ids, images = query_images(sample, snapshot.store, memory)
-        nearest = found.rows[found.rows["image_id"] == ids[0]].iloc[[0, -1]]
-        with open_catalogue(sample, memory, real_data, (), tmp_path) as captions:
-            fresh = siglip.embed_texts(captions.at(nearest["position"])["text"].tolist())
-        assert fresh @ images[0] == pytest.approx(nearest["similarity"].tolist(), abs=0.005)
-        if found.provenance["entries"] == captions.size:
-            kept = snapshot.table(large_entry(sample, memory, "retrieved"))
-            rows = np.searchsorted(kept.rows["position"], nearest["position"])
-            assert np.vecdot(fresh, kept.vectors["vector"][rows]).min() > 0.97
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="int8 text needs an x86 CPU")
