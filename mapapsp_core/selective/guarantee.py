@@ -30,6 +30,7 @@ _PROMISES = {
 _PILOT_SHARE, _HALVINGS = 0.04, np.array([1 / 2, 1 / 4, 1 / 8, 1 / 16])
 # Where walks begin for captions, as the share that keeps something, and their weights in `delta`.
 _CAPTION_STARTS, _CAPTION_WEIGHTS = np.array([0.6, 0.2, 1 / 16]), np.array([0.8, 0.1, 0.1])
+_UNTRIMMED_WEIGHT = 0.01  # the risk may fall again as short captions come in
 _GROWTH = 1.25 ** np.arange(1, 32)  # the multiples of the data that are tried for `more_labels`
 
 
@@ -202,7 +203,8 @@ class Labelled:
         # still a fair draw of all that score so high.
         ranks = (_CAPTION_STARTS[:count] * len(self.best)).astype(int)
         above = np.nextafter(self.best[-1 - ranks], np.inf).clip(max=self.best[-1])
-        return _Tests(self, above, _CAPTION_WEIGHTS[:count])
+        weights = np.append(_CAPTION_WEIGHTS[:count], _UNTRIMMED_WEIGHT)
+        return _Tests(self, np.append(above, ACCEPT_ALL), weights)
 
     def _after_a_pilot(self, coverages: Floats) -> "_Tests":
         """A few random items give the starts, and are set aside so that no test depends on them."""

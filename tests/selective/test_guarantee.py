@@ -146,3 +146,9 @@ def test_the_promise_for_trimmed_captions_is_broken_at_most_delta_of_the_time(wo
         certified += found.threshold is not None
     assert certified > 0
     assert broken <= binom.ppf(0.999, TRIALS, DELTA)
+
+
+def test_captions_that_keep_the_promise_untrimmed_are_not_trimmed():
+    scores = np.arange(2000)
+    losses = (scores >= 800) & (scores % 9 == 0)  # too many at each start, and few enough in all
+    assert Labelled.of(scores, losses, captions=scores).guarantee(RISK, DELTA).sentences_kept == 1
