@@ -70,7 +70,7 @@ class Trial:
     def test(self) -> Iterator[Result]:
         """Run the device's tests"""
         strict = {"MAPAPSP_TESTS_DEVICE": self.device, "MAPAPSP_TESTS_STRICT": "1"}
-        said = python(ROOT, ROOT, "-m", "pytest", "-q", self.tests, check=True, **strict).said
+        said = python(ROOT, "-m", "pytest", "-q", self.tests, check=True, **strict).said
         yield Result("The device's tests", "the CPU", re.findall(r"\d+ passed", said)[-1])
 
     def fill(self) -> Iterator[Result]:
