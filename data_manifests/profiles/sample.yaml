@@ -5,6 +5,11 @@ datasets: [coco, flickr8k, flowers, pets, ucf101, sugarcrepe, valse_relations, v
   foil, esnlive, coco_truth, nih_cxr14, chest_xray, photographs, gallery, gallery_memory, cc3m,
   coco_train, flickr30k_captions,
   redcaps, cc3m_train, qvhighlights_minigptv2, charades_blip, voc_blip2, nocaps, activitynet]
+swapped:
+  coco_swapped: {title: MS-COCO swapped, of: coco}
+  flickr8k_swapped: {title: Flickr8k swapped, of: flickr8k}
+  coco_swapped_far: {title: MS-COCO swapped far, of: coco, passed_over: 5}
+  flickr8k_swapped_far: {title: Flickr8k swapped far, of: flickr8k, passed_over: 5}
 generic_memory: cc3m
 large_memories:
   coco: [coco_train]

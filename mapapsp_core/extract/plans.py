@@ -101,6 +101,8 @@ def plan_tables(source: ReadDataset) -> Iterator[Plan]:
         yield from plan_predictions(source, predictor)
     if any(predictor.controls for predictor in spec.predictors.values()):
         yield from _plan_controls(source)
+    if any(swapped.of == spec.name for swapped in source.profile.swapped.values()):
+        yield from _plan_swappable(source)
     if data.rated:
         yield from _plan_rated(source)
     if captions := data.memory_captions():
@@ -169,6 +171,13 @@ def _plan_controls(source: ReadDataset) -> Iterator[Plan]:
             entry = control_entry(source.spec, predictor, rule)
             negatives = hard_negatives(list(captions.values()), rule=rule, **entry.settings)
             yield _plan_lists(entry, dict(zip(captions, negatives, strict=True)))
+
+
+def _plan_swappable(source: ReadDataset) -> Iterator[Plan]:
+    """Each test image's first reference."""
+    if source.store.encoder.name not in source.profile.partial_encoders:
+        firsts = {id_: own[:1] for id_, own in _references_by_role(source.data)[0].items()}
+        yield _plan_lists(Entry(source.spec.name, "swappable"), firsts)
 
 
 def plan_texts(entry: Entry, rows: pd.DataFrame, texts: list[str]) -> Plan:

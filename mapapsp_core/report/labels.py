@@ -77,7 +77,7 @@ def method_label(method: str, memory: str = "none", reach: str = "large") -> str
 
 def column_label(profile: Profile, dataset: str, loss: str = "zero_one") -> str:
     """For example, "MS-COCO (CIDEr)"."""
-    spec = profile.datasets.get(dataset)
+    spec = profile.datasets.get(dataset) or profile.swapped.get(dataset)
     return _with_loss(spec.title, loss) if spec else paper_column_label(dataset, loss)
 
 

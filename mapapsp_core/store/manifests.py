@@ -7,12 +7,19 @@ from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
 import yaml
-from pydantic import BaseModel, ConfigDict, PositiveInt, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    NonNegativeInt,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
 
 from mapapsp_core.files import bundled
 
 Task = Literal["captioning", "classification", "matching", "memory"]
-Purpose = Literal["main", "medical", "gallery", "memory", "truth"]
+Purpose = Literal["main", "medical", "gallery", "memory", "truth", "control"]
 NEGATIVE_RULES = ("all_nouns", "one_noun", "same_kind")
 _SAFE_LOADER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
 
@@ -175,6 +182,14 @@ class DatasetSpec(_Manifest):
     size: dict[Literal["images", "texts", "test"], int] = {}  # roughly, for a dry run
 
 
+class SwappedSpec(_Part):
+    """A matching set that is made `of` a captioning set's test images and their own captions."""
+
+    title: str
+    of: str
+    passed_over: NonNegativeInt = 0  # so many of an image's nearest cannot be its partner
+
+
 class Profile(_Manifest):
     """The data sets and encoders of a run, and the store that holds their features."""
 
@@ -190,6 +205,7 @@ class Profile(_Manifest):
     large_memories: dict[str, list[str]] = {}
     largest_memory: PositiveInt | None = None  # longer lists are cut to a random sample
     partial_encoders: dict[str, PartialSpec] = {}
+    swapped: dict[str, SwappedSpec] = {}  # data sets that stay out of the main tables
     drop_overlap: bool = False  # take evaluated images out of memories, in place of an error
     folder: Path = Path()  # of its file
 
@@ -230,7 +246,21 @@ class Profile(_Manifest):
 
     def dataset(self, name: str) -> DatasetSpec:
         """The named data set."""
-        return choose(self.datasets, name, f"data set in profile {self.name!r}")
+        if swapped := self.swapped.get(name):
+            source = self.dataset(swapped.of)
+            own = {"name": name, "title": swapped.title, "task": "matching", "purpose": "control"}
+            own |= {"in_domain_memory": source.in_domain_memory or source.name}
+            return source.model_copy(update=own | {"paper_name": None, "predictors": {}})
+        choose(
+            dict.fromkeys([*self.datasets, *self.swapped]),
+            name,
+            f"data set in profile {self.name!r}",
+        )
+        return self.datasets[name]
+
+    def pictured(self, spec: DatasetSpec) -> DatasetSpec:
+        """The data set whose images `spec` has."""
+        return self.dataset(self.swapped[spec.name].of) if spec.name in self.swapped else spec
 
     def chosen(self, only: Sequence[str]) -> list[DatasetSpec]:
         """The named data sets, or all of them."""

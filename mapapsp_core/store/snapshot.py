@@ -8,7 +8,9 @@ from mapapsp_core.store.manifests import Profile
 from mapapsp_core.store.tables import Precision, Principal, StoreError, read_table, write_table
 
 # Any other kind of table keeps 16.
-BITS = dict.fromkeys(("images", "pairs", "predictions", "rated"), 8) | dict.fromkeys(BULK_KINDS, 4)
+BITS = dict.fromkeys(("images", "pairs", "predictions", "rated", "swappable"), 8) | dict.fromkeys(
+    BULK_KINDS, 4
+)
 BITS |= {"sentences": 4, "things": 8}
 BITS["references"] = 2  # they are only ever averaged
 # A large memory's entries are averaged too, and the search for them is stored exactly.

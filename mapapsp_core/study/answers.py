@@ -27,6 +27,7 @@ from mapapsp_core.study.sentences import (
     sentence_rows,
     sentence_vectors,
 )
+from mapapsp_core.study.swapped import swapped_pairs
 from mapapsp_core.study.workspace import Workspace
 
 RATED = "rated"  # in place of a predictor: the captions that people rated
@@ -42,7 +43,7 @@ def load_answers(
     work: Workspace, spec: DatasetSpec, part: str, predictor: str | None, prompt: str | None
 ) -> tuple[pd.DataFrame, Items]:
     """A row for each answer, and their vectors. With no `predictor`, the encoder answers."""
-    images = work.table(Entry(spec.name, "images"))
+    images = work.table(Entry(work.profile.pictured(spec).name, "images"))
     rows = images.rows.reset_index(names="image_row")
     if predictor != RATED:
         rows = rows[rows["role"] == part]
@@ -55,6 +56,8 @@ def load_answers(
         rows = written.merge(rows, on="image_id").assign(chosen=0)
         rule = spec.predictors[str(predictor)].negatives[0]
         candidates = caption_candidates(work, spec, str(predictor), rows["image_id"], rule)
+    elif swapped := work.profile.swapped.get(spec.name):
+        rows, candidates = swapped_pairs(work, swapped, rows, images.vectors["vector"])
     elif spec.task == "matching":
         rows, candidates = _pairs(work, spec, _with_choices(work, spec, rows, predictor))
     else:
@@ -108,7 +111,7 @@ def answer_words(
     if spec.task == "captioning" and (own := spec.predictors.get(predictor)) and own.model:
         written = work.table(written_entry(work.profile, spec.name, predictor)).rows
         return [*written.set_index("image_id")["text"][rows["image_id"]]]
-    if (folder := work.settings.data) is None:
+    if (folder := work.settings.data) is None or spec.name in work.profile.swapped:
         return None
     from mapapsp_core.data.loading import load_dataset
 

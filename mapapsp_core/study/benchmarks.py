@@ -182,8 +182,9 @@ class Benchmark:
 
     def _source(self, spec: DatasetSpec, large: bool) -> BenchmarkMemory:
         """Where the profile has no larger memory, as for labelled images, both names mean one."""
-        if large and self.spec in self.work.profile.served_by(spec.name):
-            return memories.large_source(self.work, spec, self.spec)
+        pictured = self.work.profile.pictured(self.spec)
+        if large and pictured in self.work.profile.served_by(spec.name):
+            return memories.large_source(self.work, spec, pictured)
         source = memories.small_source(self.work, spec, self.prompt if spec == self.spec else None)
         if self.spec.purpose == "truth":
             source = memories.without_images(self.work, source, self.spec)

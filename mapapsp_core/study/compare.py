@@ -58,7 +58,7 @@ def compare(
             of them is a sweep: each task gets the one that is best on its validation part, which
             the column `chosen` names.
         against: The name of the score that gains are measured from. The default is the first.
-        datasets: Their names, or a task, or `medical`. The default is the profile's main ones.
+        datasets: Their names, a task, `medical` or `swapped`. The default is the main ones.
         controls: By name, functions of a whole `Benchmark`, labels and all: rivals and controls
             that a user could not apply. Tables mark them.
         encoder: One or several. Each gets its own rows.
@@ -189,6 +189,11 @@ def _is_list(names: Names) -> bool:
 
 def _chosen(work: Workspace, names: list[str]) -> list[DatasetSpec]:
     groups: dict[str, list[DatasetSpec]] = {"medical": work.of_purpose("medical")}
+    groups["swapped"] = [
+        work.profile.dataset(name)
+        for name, swapped in work.profile.swapped.items()
+        if swapped.of in work.profile.datasets
+    ]
     groups |= {task: work.of_task(task) for task in TASKS}
     each = (groups[name] if name in groups else [work.profile.dataset(name)] for name in names)
     return list({spec.name: spec for specs in each for spec in specs}.values())
