@@ -43,4 +43,5 @@ def test_visible_cells_import_only_what_the_api_page_documents():
                 imported |= {f"{node.module}.{one.name}" for node in nodes for one in node.names}
     ours = {name for name in imported if name.startswith("mapapsp_core")}
     assert "mapapsp_core.compare" in ours
-    assert not ours - documented
+    # A chapter's own module is part of that chapter.
+    assert not {name for name in ours - documented if ".chapters." not in name}

@@ -185,6 +185,11 @@ class Benchmark:
         pictured = self.work.profile.pictured(self.spec)
         if large and pictured in self.work.profile.served_by(spec.name):
             return memories.large_source(self.work, spec, pictured)
+        if large and spec.name in self.work.profile.large_memories:
+            raise NotComputedError(
+                f"the large memory was not searched for the images of {pictured.title}. "
+                f"The complete memory has the same name without `{LARGE}`"
+            )
         source = memories.small_source(self.work, spec, self.prompt if spec == self.spec else None)
         if self.spec.purpose == "truth":
             source = memories.without_images(self.work, source, self.spec)
