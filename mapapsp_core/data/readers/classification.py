@@ -50,11 +50,13 @@ def _in_label_order(names: dict[int, str]) -> list[str]:
 
 
 def read_labelled(folder: Path) -> Dataset:
-    """`images.json`, as `mapapsp add dataset` writes it: each `id`, `image`, `label` and `role`."""
+    """`mapapsp add dataset`'s `images.json`: `id`, `image`, `label`, `role` and any `group`."""
     rows = read_json(folder / "images.json")
     numbers = {name: n for n, name in enumerate(sorted({row["label"] for row in rows}))}
     pictures = [
-        Picture(id_, folder / row["image"], row["role"], id_, numbers[row["label"]])
+        Picture(
+            id_, folder / row["image"], row["role"], row.get("group") or id_, numbers[row["label"]]
+        )
         for row in rows
         for id_ in [f"{folder.name}/{row['id']}"]
     ]
