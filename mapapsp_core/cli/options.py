@@ -49,13 +49,32 @@ def _together(*decorators: Callable[[F], F]) -> Callable[[F], F]:
     return lambda command: reduce(lambda inner, add: add(inner), reversed(decorators), command)
 
 
-def user_file(command: F) -> F:
-    """FILE, and the options that say how it is read. `source` puts them together."""
-    return _together(
-        click.argument("file", type=FILE_OR_FOLDER),
-        click.option("--encoding", help="Of the text files, if not Unicode: cp1252 for Excel's."),
-        click.option("--columns", metavar="NAME,NAME", help="For a FILE with no header."),
-    )(command)
+# FILE, and the options that say how it is read. `source` puts them together.
+user_file = _together(
+    click.argument("file", type=FILE_OR_FOLDER),
+    click.option("--encoding", help="Of the text files, if not Unicode: cp1252 for Excel's."),
+    click.option("--columns", metavar="NAME,NAME", help="For a FILE with no header."),
+)
+# FILE, the options that `read_scores` takes, and the folder of a report's images.
+scores_file = _together(
+    user_file,
+    click.option("--score", multiple=True, default=["score"], help="Column; high means confident."),
+    click.option("--loss", default="loss", help="Column; 1 for an error. Or give `label`."),
+    click.option("--group", help="Column that relates rows, as an image does."),
+    click.option("--reverse", multiple=True, metavar="NAME", help="A score where low is good."),
+    click.option("--decimal", type=click.Choice(".,"), help="The decimal mark, if in doubt."),
+    click.option("--skip-bad-rows", is_flag=True, help="Name each bad row, and go on."),
+    images,
+)
+# The options that choose a Ray cluster.
+cluster = _together(
+    click.option(
+        "--ray", metavar="ADDRESS", help="Run on a Ray cluster: local, auto or HOST:PORT."
+    ),
+    click.option(
+        "--workers", type=click.IntRange(1), help="With --ray.  [default: one for each GPU]"
+    ),
+)
 
 
 def source(given: dict[str, Any]) -> "UserFile":
@@ -64,34 +83,6 @@ def source(given: dict[str, Any]) -> "UserFile":
 
     columns = given.pop("columns")
     return UserFile(given.pop("file"), given.pop("encoding"), columns and columns.split(","))
-
-
-def scores_file(command: F) -> F:
-    """FILE, the options that `read_scores` takes, and the folder of a report's images."""
-    return _together(
-        user_file,
-        click.option(
-            "--score", multiple=True, default=["score"], help="Column; high means confident."
-        ),
-        click.option("--loss", default="loss", help="Column; 1 for an error. Or give `label`."),
-        click.option("--group", help="Column that relates rows, as an image does."),
-        click.option("--reverse", multiple=True, metavar="NAME", help="A score where low is good."),
-        click.option("--decimal", type=click.Choice(".,"), help="The decimal mark, if in doubt."),
-        click.option("--skip-bad-rows", is_flag=True, help="Name each bad row, and go on."),
-        images,
-    )(command)
-
-
-def cluster(command: F) -> F:
-    """The options that choose a Ray cluster."""
-    return _together(
-        click.option(
-            "--ray", metavar="ADDRESS", help="Run on a Ray cluster: local, auto or HOST:PORT."
-        ),
-        click.option(
-            "--workers", type=click.IntRange(1), help="With --ray.  [default: one for each GPU]"
-        ),
-    )(command)
 
 
 def chosen_cluster(ray: str | None, workers: int | None, device: str) -> Cluster | None:

@@ -1,9 +1,9 @@
 """A model's outputs, keyed by content and saved batch by batch so that no work is done twice."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from glob import glob
 from pathlib import Path
 from typing import Any
 
@@ -29,14 +29,13 @@ class OutputCache:
     def __init__(self, root: Path, made_by: dict[str, Any], bits: int = 16) -> None:
         self.made_by, self.bits = made_by, bits
         self.folder = root / digest(made_by)
-        (self.folder / "locks").mkdir(parents=True, exist_ok=True)
         self._file_of: dict[str, str] = {}
         self._seen: set[str] = set()
 
     def missing(self, keys: Sequence[str]) -> list[str]:
         """The keys that no process has saved yet. A damaged batch counts as not saved."""
-        for name in set(os.listdir(self.folder)) - self._seen:
-            if name.endswith(".parquet") and ".part" not in name:
+        for name in set(glob("*.parquet", root_dir=self.folder)) - self._seen:
+            if ".part" not in name:
                 with suppress(StoreError):
                     saved = read_table(self.folder / name, with_vectors=False)
                     self._file_of |= dict.fromkeys(saved.rows["key"].tolist(), name)

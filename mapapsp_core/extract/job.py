@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from mapapsp_core.extract.models.encoders import Encoder
 
 # Rough cost of one input, so that the time left holds across tables of different kinds.
-_COST = {"image": 10, "text": 3, "int8 image": 7, "int8 text": 2}
+_COST = {"image": 10, "text": 3, "int8 image": 7, "int8 text": 2, None: 1}
 _BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed} gone, {remaining} left"
 
 P = TypeVar("P", bound=Plan)
@@ -56,14 +56,8 @@ class _Job(ABC, Generic[P]):
         """Plans with the same inputs may take turns on each batch."""
 
     @abstractmethod
-    def _made_by(self, plan: P) -> dict[str, Any]:
-        """Everything but its input that an output depends on."""
-
-    @abstractmethod
-    def _cache(self, plan: P) -> OutputCache: ...
-
-    @abstractmethod
-    def _cost_left(self, group: list[P]) -> int: ...
+    def _cache(self, plan: P) -> OutputCache:
+        """It is `made_by` everything but its input that an output depends on."""
 
     @abstractmethod
     def _fill(self, group: list[P], advance: Advance) -> None:
@@ -72,9 +66,13 @@ class _Job(ABC, Generic[P]):
     @abstractmethod
     def _assemble(self, plan: P, outputs: dict[str, Table]) -> Table: ...
 
+    def _cost_left(self, group: list[P]) -> int:
+        caches = [*map(self._cache, group)]
+        return _COST[caches[0].made_by.get("mode")] * len(lacking(caches, [*group[0].inputs]))
+
     def _provenance(self, plan: P) -> dict[str, Any]:
         table = {"name": plan.entry.name, "settings": plan.entry.settings, "data": plan.fingerprint}
-        return {"encoder": self.store.encoder.identity} | self._made_by(plan) | table
+        return {"encoder": self.store.encoder.identity} | self._cache(plan).made_by | table
 
     def _is_current(self, plan: P) -> bool:
         """A table that was embedded in int8 is as good as one in float32."""
@@ -121,15 +119,8 @@ class FeatureJob(_Job[Plan]):
         # The long memories go last.
         return [[plan] for plan in sorted(plans, key=lambda plan: plan.entry.kind == "captions")]
 
-    def _made_by(self, plan: Plan) -> dict[str, Any]:
-        return self.embedder.made_by(self.mode(plan.entry.kind))
-
     def _cache(self, plan: Plan) -> OutputCache:
         return self.embedder.outputs(self.mode(plan.entry.kind))
-
-    def _cost_left(self, group: list[Plan]) -> int:
-        (plan,) = group
-        return _COST[self.mode(plan.entry.kind)] * len(self._cache(plan).missing([*plan.inputs]))
 
     def _fill(self, group: list[Plan], advance: Advance) -> None:
         mode = self.mode(group[0].entry.kind)
@@ -166,16 +157,11 @@ class ModelJob(_Job[ModelPlan]):
                 groups.append([plan])
         return groups
 
-    def _made_by(self, plan: ModelPlan) -> dict[str, Any]:
-        return {"kind": plan.entry.kind, "settings": plan.entry.settings}
-
     def _cache(self, plan: ModelPlan) -> OutputCache:
-        if (key := digest(made_by := self._made_by(plan))) not in self._caches:
+        made_by = {"kind": plan.entry.kind, "settings": plan.entry.settings}
+        if (key := digest(made_by)) not in self._caches:
             self._caches[key] = OutputCache(self.store.root / "cache", made_by)
         return self._caches[key]
-
-    def _cost_left(self, group: list[ModelPlan]) -> int:
-        return len(lacking([*map(self._cache, group)], [*group[0].inputs]))
 
     def _fill(self, group: list[ModelPlan], advance: Advance) -> None:
         caches = [*map(self._cache, group)]

@@ -140,22 +140,27 @@ def _plan_negatives(
     entry = negatives_entry(source.spec.name, predictor, rule)
     wording = rewritten_entry(source.profile, source.spec.name, predictor, rule)
     if rule in NEGATIVE_RULES:
-        from mapapsp_core.extract.negatives import hard_negatives
-
-        negatives = hard_negatives(list(captions.values()), rule=rule, **entry.settings)
+        negatives = _by_rule(entry, captions, rule)
         # A snapshot holds no one else's words.
         if source.spec.predictors[predictor].model or source.spec.purpose == "gallery":
-            rows = pd.DataFrame(negatives, pd.Index(list(captions), name="image_id"))
+            rows = pd.DataFrame([*negatives.values()], pd.Index(list(captions), name="image_id"))
             yield Plan(wording, rows.add_prefix("negative_").reset_index())
     else:
-        negatives = source.store.read(wording).rows.filter(like="negative").to_numpy().tolist()
-    yield _plan_lists(entry, dict(zip(captions, negatives, strict=True)))
+        written = source.store.read(wording).rows.filter(like="negative").to_numpy().tolist()
+        negatives = dict(zip(captions, written, strict=True))
+    yield _plan_lists(entry, negatives)
+
+
+def _by_rule(entry: Entry, captions: dict[str, str], rule: str) -> dict[str, list[str]]:
+    """Each caption's negatives, as many as `entry` asks for."""
+    from mapapsp_core.extract.negatives import hard_negatives
+
+    negatives = hard_negatives([*captions.values()], rule=rule, **entry.settings)
+    return dict(zip(captions, negatives, strict=True))
 
 
 def _plan_controls(source: ReadDataset) -> Iterator[Plan]:
     """For the test images: their references, more negatives, and metrics on fewer references."""
-    from mapapsp_core.extract.negatives import hard_negatives
-
     name, (references, _) = source.spec.name, _references_by_role(source.data)
     yield _plan_lists(Entry(name, "references"), references)
     others = {id_: texts[PROXY_REFERENCES:] for id_, texts in references.items()}
@@ -169,8 +174,7 @@ def _plan_controls(source: ReadDataset) -> Iterator[Plan]:
         )
         for rule in source.spec.predictors[predictor].controls:
             entry = control_entry(source.spec, predictor, rule)
-            negatives = hard_negatives(list(captions.values()), rule=rule, **entry.settings)
-            yield _plan_lists(entry, dict(zip(captions, negatives, strict=True)))
+            yield _plan_lists(entry, _by_rule(entry, captions, rule))
 
 
 def _plan_swappable(source: ReadDataset) -> Iterator[Plan]:
@@ -185,20 +189,16 @@ def plan_texts(entry: Entry, rows: pd.DataFrame, texts: list[str]) -> Plan:
     return Plan(entry, rows, *_keyed(vector=texts))
 
 
-def _plan_lists(entry: Entry, texts: dict[str, list[str]]) -> Plan:
-    """A row for each of an image's texts."""
+def _plan_lists(entry: Entry, texts: dict[str, list[str]], key: str = "image_id") -> Plan:
+    """A row for each of an image's, or a caption's, texts."""
     ids = [id_ for id_, own in texts.items() for _ in own]
-    return plan_texts(entry, pd.DataFrame({"image_id": ids}), [*chain(*texts.values())])
+    return plan_texts(entry, pd.DataFrame({key: ids}), [*chain(*texts.values())])
 
 
 def plan_negatives_by_id(dataset: str, name: str, texts: dict[str, str]) -> Plan:
     """The usual negatives of captions that have ids of their own."""
-    from mapapsp_core.extract.negatives import hard_negatives
-
     entry = negatives_entry(dataset, name, "all_nouns")
-    negatives = hard_negatives(list(texts.values()), **entry.settings)
-    ids = [id_ for id_, own in zip(texts, negatives, strict=True) for _ in own]
-    return plan_texts(entry, pd.DataFrame({"id": ids}), list(chain(*negatives)))
+    return _plan_lists(entry, _by_rule(entry, texts, "all_nouns"), "id")
 
 
 def _plan_rated(source: ReadDataset) -> Iterator[Plan]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from mapapsp_core.method.memory import Memory
 from mapapsp_core.method.search import CannotAnswerError, Neighbours, best_of, nearest
 from mapapsp_core.method.search_cache import DEPTH, SearchCache
-from mapapsp_core.method.shards import BorrowedVectors, Keys
+from mapapsp_core.method.shards import Keys, borrowed
 from mapapsp_core.method.vectors import Vectors
 
 Rows = NDArray[np.intp]
@@ -26,7 +26,7 @@ class Selection(Memory):
         self.usual_side, self.cache = sides.pop() if len(sides) == 1 else "text", cache
         self._parts, self.encoder, self.backend = parts, parts[0][0].encoder, parts[0][0].backend
         self._starts = np.cumsum([0, *(len(rows) for _, rows in parts[:-1])])
-        self.texts = BorrowedVectors([(memory.texts, rows) for memory, rows in parts])
+        self.texts = borrowed([(memory.texts, rows) for memory, rows in parts])
         images, image_rows = [], []
         for (memory, rows), start in zip(parts, self._starts, strict=True):
             if memory.images is not None:

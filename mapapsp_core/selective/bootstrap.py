@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -100,12 +100,11 @@ def bootstrap_areas(
     """`bootstrap` for several metrics at little more than the cost of one."""
     if not scores or resamples < 1:
         raise ValueError("the bootstrap needs at least one method and one resample")
-    ranked = {name: _Ranked(*checked(column, losses)) for name, column in scores.items()}
+    ranked = {name: _ranked(*checked(column, losses)) for name, column in scores.items()}
     blocks: dict[Name, list[list[Floats]]] = {name: [] for name in scores}
-    room = _Room(np.size(losses))
     for counts in resample_counts(np.size(losses), groups, resamples, seed):
         for name, own in ranked.items():
-            blocks[name].append(own.areas(counts, metrics, room))
+            blocks[name].append(_areas(counts, *own, metrics))
     return {
         metric: {
             name: Estimate(METRICS[metric](column, losses), np.hstack(blocks[name])[row])
@@ -120,63 +119,38 @@ def resample_counts(
 ) -> Iterator[Counts]:
     """Blocks of shape (resamples in the block, n): how often each item is drawn."""
     group_of = np.arange(n) if groups is None else group_numbers(groups, n)
-    rng, block, size = np.random.default_rng(seed), _block_rows(n), int(group_of.max()) + 1
+    rng, block, size = np.random.default_rng(seed), max(1, _BLOCK_VALUES // n), group_of.max() + 1
     for start in range(0, resamples, block):
         draws = rng.integers(size, size=(min(block, resamples - start), size))
-        counts = np.empty(draws.shape, np.int64)
-        for row, draw in zip(counts, draws, strict=True):
-            row[:] = np.bincount(draw, minlength=size)
+        counts = np.array([np.bincount(draw, minlength=size) for draw in draws])
         yield counts if groups is None else counts.take(group_of, axis=1)
 
 
-def _block_rows(n: int) -> int:
-    return max(1, _BLOCK_VALUES // n)
-
-
-class _Room:
-    """Arrays that every block reuses. Asking the system for new ones costs as much as the sums."""
-
-    def __init__(self, n: int) -> None:
-        shape = _block_rows(n), n
-        self.whole, self.real = np.empty((2, *shape), np.int64), np.empty((3, *shape))
-
-
-class _Ranked:
+def _ranked(scores: Floats, losses: Floats) -> tuple[Any, Any, Any]:
     """Sorted once. A resample then only changes how often each item counts."""
+    order, ends = ranking(scores)
+    is_binary = np.isin(losses, (0, 1)).all()  # a running sum of whole numbers is faster
+    return order, ends, losses[order].astype(np.int64 if is_binary else np.float64)
 
-    def __init__(self, scores: Floats, losses: Floats) -> None:
-        self.order, self.ends = ranking(scores)
-        # A running sum of whole numbers is several times as fast.
-        self.is_binary = bool(((losses == 0) | (losses == 1)).all())
-        self.losses = losses[self.order].astype(np.int64 if self.is_binary else np.float64)
 
-    def _running(self, counts: Counts, room: _Room) -> tuple[Floats, Floats, Floats]:
-        """At each threshold: the items that it adds, all that it accepts, and their loss."""
-        (drawn, lost), real = room.whole[:, : len(counts)], room.real[:, : len(counts)]
-        counts.take(self.order, axis=1, out=drawn, mode="clip")
-        lost = np.multiply(drawn, self.losses, out=lost if self.is_binary else real[2])
-        np.cumsum(lost, axis=1, out=lost)
-        if len(self.ends) < len(self.order):  # tied items are accepted together
-            accepted = np.cumsum(drawn, axis=1, out=drawn).take(self.ends, axis=1).astype(float)
-            return np.diff(accepted, prepend=0), accepted, lost.take(self.ends, axis=1) * 1.0
-        real[0], real[2] = drawn, lost
-        real[1] = np.cumsum(drawn, axis=1, out=drawn)
-        return real[0], real[1], real[2]
-
-    def areas(self, counts: Counts, metrics: Sequence[str], room: _Room) -> list[Floats]:
-        """Each metric, for each row of `counts`."""
-        drawn, accepted, total_loss = self._running(counts, room)
-        n = accepted[:, -1].copy()
-        found = {}
-        if "augrc" in metrics:
-            found["augrc"] = _trapezoids(drawn, total_loss) / (n * n)
-        if "aurc" in metrics:
-            accepted += _ALMOST_NOTHING
-            risk = np.divide(total_loss, accepted, out=accepted)
-            # The top items may not have been drawn: the curve starts level, at the first that was.
-            first = np.arange(len(n)), (drawn > 0).argmax(axis=1)
-            found["aurc"] = (_trapezoids(drawn, risk) + drawn[first] * risk[first] / 2) / n
-        return [found[metric] for metric in metrics]
+def _areas(
+    counts: Counts, order: Any, ends: Any, losses: Any, metrics: Sequence[str]
+) -> list[Floats]:
+    """Each metric, for each row of `counts`."""
+    drawn = counts.take(order, axis=1)
+    accepted, total_loss = drawn.cumsum(axis=1), (drawn * losses).cumsum(axis=1)
+    if len(ends) < len(order):  # tied items are accepted together
+        accepted, total_loss = accepted.take(ends, axis=1), total_loss.take(ends, axis=1)
+        drawn = np.diff(accepted, prepend=0)
+    n, widths, found = accepted[:, -1], drawn.astype(float), {}
+    if "augrc" in metrics:
+        found["augrc"] = _trapezoids(widths, total_loss.astype(float)) / (n * n)
+    if "aurc" in metrics:
+        risk = total_loss / (accepted + _ALMOST_NOTHING)
+        # The top items may not have been drawn: the curve starts level, at the first that was.
+        first = np.arange(len(n)), (drawn > 0).argmax(axis=1)
+        found["aurc"] = (_trapezoids(widths, risk) + drawn[first] * risk[first] / 2) / n
+    return [found[metric] for metric in metrics]
 
 
 def _trapezoids(widths: Floats, heights: Floats) -> Floats:

@@ -6,7 +6,7 @@ import pytest
 from mapapsp_core import Memory
 from mapapsp_core.method.derived import Selection
 from mapapsp_core.method.search_cache import SearchCache
-from mapapsp_core.method.shards import BorrowedVectors, blocks
+from mapapsp_core.method.shards import blocks, borrowed
 
 RNG = np.random.default_rng(0)
 TEXTS, IMAGES, QUERIES = (RNG.normal(size=(n, 8)) for n in (900, 900, 6))
@@ -73,9 +73,9 @@ def test_a_build_makes_a_large_search_once(tmp_path, monkeypatch):
 
 def test_borrowed_rows_read_like_their_copy():
     texts, images = TEXTS.astype(np.float32), IMAGES.astype(np.float32)
-    borrowed = BorrowedVectors([(texts, FEW), (BorrowedVectors([(images, ODD)]), np.arange(5, 9))])
+    lent = borrowed([(texts, FEW), (borrowed([(images, ODD)]), np.arange(5, 9))])
     copy, rows = np.vstack([texts[FEW], images[ODD][5:9]]), np.array([[33, 0], [29, 30]])
-    assert borrowed.shape == copy.shape
-    assert (borrowed[rows] == copy[rows]).all()
-    assert (np.vstack([block for _, block in blocks(borrowed, 7)]) == copy).all()
-    assert [start for start, _ in blocks(borrowed, 20)] == [0, 20, 30]
+    assert lent.shape == copy.shape
+    assert (lent[rows] == copy[rows]).all()
+    assert (np.vstack([block for _, block in blocks(lent, 7)]) == copy).all()
+    assert [start for start, _ in blocks(lent, 20)] == [0, 20, 30]

@@ -39,8 +39,11 @@ def test_hand_worked_cider_d(measured):
 
 def test_cider_ignores_which_other_images_have_a_caption():
     corpus = {"a": ["a red dog runs"], "b": ["a red cat"], "c": ["one blue bus"]}
-    alone = metrics._cider({"a": ["a red dog"]}, corpus)["a"]
-    assert alone == metrics._cider({"a": ["a red dog"], "b": ["a cat"]}, corpus)["a"] > 0
+    alone, among = (
+        metrics.caption_similarity({"a": "a red dog", **others}, [corpus])["cider"]["a"]
+        for others in ({}, {"b": "a cat"})
+    )
+    assert alone == among > 0
     with pytest.raises(ValueError, match="at least two images"):
         metrics.caption_similarity({"a": "a dog"}, [{"a": ["a dog"]}])
 

@@ -33,10 +33,11 @@ def caption_similarity(captions: Mapping[str, str], corpora: Sequence[Corpus]) -
         raise ValueError(f"there are no reference captions for {min(unknown)}")
     hypotheses = _tokenize({id_: [caption] for id_, caption in captions.items()})
     tokenized = [_tokenize(corpus) for corpus in corpora if corpus]
-    ciders = pd.concat([_cider(hypotheses, corpus) for corpus in tokenized])
+    judges = {id_: one for one in map(_Cider, tokenized) for id_ in one.corpus}
+    ciders = [judges[id_].of(id_, text) for id_, (text,) in hypotheses.items()]
     references = {id_: texts for corpus in tokenized for id_, texts in corpus.items()}
     meteors = _meteor(hypotheses, {id_: references[id_] for id_ in hypotheses})
-    return pd.DataFrame({"cider": ciders[list(hypotheses)], "meteor": meteors})
+    return pd.DataFrame({"cider": ciders, "meteor": meteors}, pd.Index(hypotheses))
 
 
 def cider(captions: Sequence[tuple[str, str]], corpus: Corpus) -> list[float]:
@@ -45,11 +46,6 @@ def cider(captions: Sequence[tuple[str, str]], corpus: Corpus) -> list[float]:
     said = _tokenize({str(n): [caption] for n, (_, caption) in enumerate(captions)}).values()
     pairs = zip(captions, said, strict=True)
     return [weighed.of(id_, text) if id_ in corpus else math.nan for (id_, _), (text,) in pairs]
-
-
-def _cider(hypotheses: Corpus, corpus: Corpus) -> "pd.Series[float]":
-    weighed = _Cider(corpus)
-    return pd.Series({id_: weighed.of(id_, hypotheses.get(id_, [""])[0]) for id_ in corpus})
 
 
 class _Cider(CiderScorer):  # type: ignore[misc]
@@ -61,14 +57,14 @@ class _Cider(CiderScorer):  # type: ignore[misc]
                 "CIDEr needs the references of at least two images: one alone scores 0"
             )
         super().__init__()
-        self._corpus = corpus
+        self.corpus = corpus
         self.crefs: Any = map(cook_refs, corpus.values())
         self.compute_doc_freq()
 
     @property
     def ref_len(self) -> float:
         """pycocoevalcap would set this from the number of captions in each call."""
-        return math.log(len(self._corpus))
+        return math.log(len(self.corpus))
 
     @ref_len.setter
     def ref_len(self, _: float) -> None:
@@ -76,7 +72,7 @@ class _Cider(CiderScorer):  # type: ignore[misc]
 
     def of(self, image_id: str, caption: str) -> float:
         """One caption's CIDEr."""
-        self.crefs, self.ctest = [cook_refs(self._corpus[image_id])], [cook_test(caption)]
+        self.crefs, self.ctest = [cook_refs(self.corpus[image_id])], [cook_test(caption)]
         return float(self.compute_cider()[0])
 
 

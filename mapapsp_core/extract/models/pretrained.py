@@ -1,6 +1,5 @@
 """Load a checkpoint safely, and run it in batches that fit the device."""
 
-import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -63,8 +62,6 @@ class Pretrained:
         precision = torch.bfloat16 if on_cuda and generative else torch.float32
         # A model too large for one GPU is spread over all of them.
         spread = {"device_map": "auto"} if spec.spread and on_cuda else {}
-        # Several published configs hold unused token ids, which transformers warns about.
-        logging.getLogger("transformers.configuration_utils").setLevel(logging.ERROR)
         model = auto_model.from_pretrained(
             spec.model, use_safetensors=True, dtype=precision, **source, **spread
         )
