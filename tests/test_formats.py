@@ -104,4 +104,4 @@ def test_a_result_file_opens_whole_and_can_be_shown(version):
     written = pd.read_csv(FORMATS / f"results_v{version}/table_b7.csv")
     assert table["value"].tolist() == pytest.approx(written["value"].tolist(), nan_ok=True)
     assert "Pets" in tables.results(measured(table))._repr_html_()
-    assert "another encoder" in tables.deviations(table)._repr_html_()
+    assert "another encoder" in tables.deviations(table)

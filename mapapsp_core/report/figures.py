@@ -10,13 +10,13 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from mapapsp_core.report import style
-from mapapsp_core.report.labels import TASKS, case_lines, method_label
+from mapapsp_core.report.labels import TASKS, area_name, case_lines, method_label, rivals
 from mapapsp_core.report.pooling import gains, measured, pooled_by
-from mapapsp_core.report.tables import area_name, rivals
 
 _RATIO_TICKS = (1 / 64, 1 / 16, 1 / 4, 1 / 2, 1, 2, 4, 16, 64)
 _FINE_RATIO_TICKS = (0.5, 0.6, 0.8, 0.9, 1, 1.1, 1.25, 1.5, 2)
 _BAND = 0.8  # of a row, that its scores share
+_MOST_TALL_ROWS = 16  # that fit a screen with labels of two lines
 _ESTIMATE = ["ci_low", "value", "ci_high"]
 _POOLED_ENDS = {
     "ci_low": "high",
@@ -27,15 +27,18 @@ _POOLED_ENDS = {
 _AS_GIVEN: dict[str, Any] = {"estimator": "median", "errorbar": ("pi", 100)}
 
 
-def gains_figure(frame: pd.DataFrame) -> Figure | None:
+def gains_figure(frame: pd.DataFrame, width: float = style.WIDTH) -> Figure | None:
     """Each score's area as a multiple of its rival's, with its interval and the paper's value."""
     if (rows := gains(frame)).empty:
         return None
     if rows.duplicated(["case", "method"]).any():
         rows = rows.assign(method=rows["method"] + " over " + rows["against"])
     lines = _two_lines(rows)
+    if len(lines) > _MOST_TALL_ROWS:
+        lines = {case: case for case in lines}
     cases, count = list(lines), rows["method"].nunique()
-    figure, (axes,) = style.panels(1, (0.2 + 0.1 * count) * len(cases), 1, 1.4 + 0.13 * count)
+    height, legend = (0.15 + 0.08 * count) * len(cases), 0.2 * count
+    figure, (axes,) = style.panels(1, height, 1, 1.3 + legend, width)
     axes.axvline(1, color=style.BLACK, linewidth=1)
     points(axes, rows.assign(**{c: _ratio(rows[c]) for c in _ESTIMATE}), "case")
     paper = rows.query("kind == 'ma_papsp'").dropna(subset="paper").drop_duplicates("case")
@@ -46,7 +49,7 @@ def gains_figure(frame: pd.DataFrame) -> Figure | None:
         places = paper["case"].map(cases.index) + dodges  # on the line of the same score
         label = f"The paper's {name}" if paper["method"].nunique() == 1 else "The paper's MA-PAPSP"
         axes.plot(_ratio(paper["paper"]), places, "D", ms=5, label=label, **hollow)
-    _ratio_axis(axes, _ratio_label(frame))
+    _ratio_axis(axes, _ratio_label(frame), most=round(width))
     style.name_rows(axes, list(lines.values()))
     style.add_legend(figure, [axes])
     return figure
@@ -74,19 +77,18 @@ def tasks_figure(frame: pd.DataFrame) -> Figure | None:
     return figure
 
 
-def curves_figure(curves: pd.DataFrame) -> Figure | None:
+def curves_figure(curves: pd.DataFrame, width: float = style.WIDTH) -> Figure | None:
     """A panel for each case, with each score's risk against its coverage."""
     if curves.empty:
         return None
-    looks, panels = style.looks(curves), list(curves.groupby("case", sort=False))
-    figure, grid = style.panels(len(panels), 2.5, min(len(panels), 2), 0.3 + 0.13 * len(looks))
-    for axes, (case, own) in zip(grid, panels, strict=True):
+    looks = style.looks(curves)
+    figure, panels = _by_case(curves, 2.5, "Coverage", "Risk", width)
+    for axes, own in panels:
         _lines(axes, own, looks, x="coverage", y="risk", estimator=None, sort=False)
         # A handful of items sets the risk near zero coverage, so it does not set the scale.
         top = max(own.loc[own["coverage"] >= 0.05, "risk"].max() * 1.15, 0.01)
-        axes.set(xlim=(0, 1), ylim=(-top / 40, top), xlabel="Coverage", ylabel="Risk")
-        axes.set_title(_two_lines(own)[str(case)], weight="bold")
-    style.add_legend(figure, grid)
+        axes.set(xlim=(0, 1), ylim=(-top / 40, top))
+    style.add_legend(figure, figure.axes)
     return figure
 
 
@@ -96,16 +98,15 @@ def values_figure(rows: pd.DataFrame, label: str, line: str | float) -> Figure |
     That is a number, or the column that holds it.
     """
     rows = measured(rows).query("kind != 'oracle'")
-    if not (panels := list(rows.groupby("case", sort=False))):
+    if rows.empty:
         return None
-    names = list(rows["method"].unique())
-    figure, grid = style.panels(len(panels), 0.7 + 0.21 * len(names), min(len(panels), 2), 0.2)
-    for number, (axes, (case, own)) in enumerate(zip(grid, panels, strict=True)):
+    looks = style.looks(rows)
+    figure, panels = _by_case(rows, 0.5 + 0.24 * len(looks), label, "", across=3)
+    for axes, own in panels:
         axes.axvline(own[line].max() if isinstance(line, str) else line, color=style.GREY, ls=":")
-        points(axes, own, "method", style.looks(rows), order=names, legend=False)
-        style.name_rows(axes, ["" if number % 2 else name for name in names])
-        axes.set_xlabel(label)
-        axes.set_title(_two_lines(own)[str(case)], weight="bold")
+        points(axes, own, "method", looks, order=list(looks), legend=False)
+        is_first = axes.get_subplotspec().is_first_col()  # type: ignore[union-attr]
+        style.name_rows(axes, [name if is_first else "" for name in looks])
     return figure
 
 
@@ -116,11 +117,10 @@ def summary_figure(frame: pd.DataFrame, by: str) -> Figure | None:
     titles = [TASKS.get(value, value) for value in found[by]]
     found = found.assign(case=titles, title=titles, loss="", detail="", status="")
     found = found.merge(frame[["method", "kind", "memory"]].drop_duplicates("method"))
-    if figure := values_figure(found, "", 1):
+    if figure := values_figure(found, _ratio_label(frame), 1):
         for axes in figure.axes:
             axes.update_datalim([(found["ci_low"].min(), 0), (found["ci_high"].max(), 0)])
-            _ratio_axis(axes, "")
-        figure.supxlabel(_ratio_label(frame), fontsize=11.4)
+            _ratio_axis(axes, "", most=4)
     return figure
 
 
@@ -134,20 +134,19 @@ def sweep_figure(frame: pd.DataFrame, setting: str, label: str) -> Figure | None
     rows = rows.assign(method=line.where(is_swept, rows["method"]), is_swept=is_swept)
     if is_swept.any():  # a panel of level lines alone would say nothing about the setting
         rows = rows[is_swept.groupby(rows["case"]).transform("any")]
-    if not (panels := list(rows.groupby("case", sort=False))):
+    if rows.empty:
         return None
     looks = style.looks(rows)
-    figure, grid = style.panels(len(panels), 1.9, min(len(panels), 2), 0.4 + 0.13 * len(looks))
-    for axes, (case, own) in zip(grid, panels, strict=True):
+    figure, panels = _by_case(rows, 1.9, label, "AURC")
+    for axes, own in panels:
         for level in own[~own["is_swept"]].to_dict("records"):
             colour, dashes, _ = looks[level["method"]]
             axes.axhline(level["value"], color=colour, dashes=dashes, lw=1.2, label=level["method"])
         if len(swept := _three_rows_each(own[own["is_swept"]])):
             markers = {name: look.marker for name, look in looks.items()}
             _lines(axes, swept, looks, x="x", y="estimate", markers=markers, ms=4, **_AS_GIVEN)
-        _log_axis(axes, label)
-        axes.set_title(_two_lines(own)[str(case)], weight="bold")
-    style.add_legend(figure, grid)
+        _log_axis(axes)
+    style.add_legend(figure, figure.axes)
     return figure
 
 
@@ -172,7 +171,7 @@ def points(
         **_AS_GIVEN,
         **more,
     )
-    axes.set_ylabel("")
+    axes.set(xlabel="", ylabel="")
 
 
 def _lines(axes: Axes, rows: pd.DataFrame, looks: dict[str, style.Look], **more: Any) -> None:
@@ -181,6 +180,22 @@ def _lines(axes: Axes, rows: pd.DataFrame, looks: dict[str, style.Look], **more:
     sns.lineplot(
         rows, hue="method", style="method", palette=palette, dashes=dashes, ax=axes, **more
     )
+    axes.set(xlabel="", ylabel="")
+
+
+def _by_case(
+    rows: pd.DataFrame, height: float, x: str, y: str, width: float = style.WIDTH, across: int = 2
+) -> tuple[Figure, list[tuple[Axes, pd.DataFrame]]]:
+    """A titled panel for each case, with its rows. Many stand three across, to fit a screen."""
+    titles = _two_lines(rows)
+    columns = min(len(titles), across if len(titles) <= 6 else 3)
+    figure, grid = style.panels(len(titles), height, columns, 0.9, width)
+    figure.supxlabel(x, fontsize=11.4)
+    figure.supylabel(y, fontsize=11.4)
+    for axes, title in zip(grid, titles.values(), strict=True):
+        axes.set_title(title, weight="bold", fontsize=10)
+    cases = (own for _, own in rows.groupby("case", sort=False))
+    return figure, list(zip(grid, cases, strict=True))
 
 
 def _two_lines(rows: pd.DataFrame) -> dict[str, str]:
@@ -201,23 +216,22 @@ def _ratio_label(frame: pd.DataFrame) -> str:
     return f"{area_name(frame)} as a multiple of that of\n{rivals(frame)} (left of 1 is better)"
 
 
-def _ratio_axis(axes: Axes, label: str) -> None:
+def _ratio_axis(axes: Axes, label: str, most: int = 6) -> None:
     """A log axis, on which half and double lie equally far from no change."""
     axes.set_xscale("log")
     axes.autoscale(axis="x")
     low, high = axes.get_xlim()
-    ticks = _RATIO_TICKS if high / low > 4 else _FINE_RATIO_TICKS
+    seen = [t for t in (_RATIO_TICKS if high / low > 4 else _FINE_RATIO_TICKS) if low <= t <= high]
+    step = -(-len(seen) // most)
+    ticks = seen[seen.index(1) % step :: step]
     axes.set_xticks(ticks, [f"1/{1 / tick:g}" if tick <= 0.5 else f"{tick:g}" for tick in ticks])
     axes.xaxis.set_minor_locator(NullLocator())
     axes.set(xlim=(low, high), xlabel=label)
 
 
-def _log_axis(axes: Axes, label: str) -> None:
-    axes.set(xscale="log", xlabel=label, ylabel="AURC")
+def _log_axis(axes: Axes) -> None:
+    axes.set_xscale("log")
     axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:,g}"))
     axes.xaxis.set_minor_locator(NullLocator())
     low, high = axes.get_xlim()
-    if high < min(300 * low, 10_000):  # few decades, and short labels
-        axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
-    elif high > 10_000 * low:
-        axes.xaxis.set_major_locator(LogLocator(base=100))
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 3) if high < 100 * low else (1,), numticks=4))

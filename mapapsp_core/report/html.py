@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -12,7 +13,7 @@ class Cell:
     text: str
     detail: str = ""
     style: str = ""
-    aside: str = ""  # a third line, for the paper's value
+    aside: str = ""  # a last line, for the paper's value
 
 
 Cells = Sequence[str | Cell]
@@ -24,7 +25,7 @@ class HtmlTable:
 
     caption: str
     header: Cells
-    sections: Mapping[str, Sequence[Cells]]
+    sections: Mapping[Any, Sequence[Cells]]  # by a heading, which is a text or a `Cell`
     numeric: bool = True
 
     def __repr__(self) -> str:
@@ -36,32 +37,19 @@ class HtmlTable:
         head = "".join(_cell(cell, "th", ' scope="col"') for cell in self.header)
         body = "".join(self._section(name, rows) for name, rows in self.sections.items())
         kind = "numeric" if self.numeric else "wordy"
+        caption = self.caption and f'<p class="results-caption">{escape(self.caption)}</p>'
         return (
-            f'<p class="results-caption">{escape(self.caption)}</p>'
-            f'<div class="results {kind} tex2jax_ignore mathjax_ignore" tabindex="0">'
+            f'{caption}<div class="results {kind} tex2jax_ignore mathjax_ignore" tabindex="0">'
             f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>"
         )
 
-    def _section(self, name: str, rows: Iterable[Cells]) -> str:
+    def _section(self, name: str | Cell, rows: Iterable[Cells]) -> str:
         span = f' colspan="{len(self.header)}" style="text-align: left"'
         lines = [f'<tr class="section">{_cell(name, "th", span)}</tr>'] if name else []
         for heading, *cells in rows:
             first = _cell(heading, "th", ' scope="row"')
             lines.append(f"<tr>{first}{''.join(_cell(cell, 'td') for cell in cells)}</tr>")
         return "".join(lines)
-
-
-@dataclass(frozen=True, repr=False)
-class Tables:
-    """Several tables, shown one below the other."""
-
-    parts: Sequence[HtmlTable]
-
-    def __repr__(self) -> str:
-        return " ".join(map(repr, self.parts))
-
-    def _repr_html_(self) -> str:
-        return "".join(part._repr_html_() for part in self.parts) or "<span></span>"
 
 
 def _cell(cell: str | Cell, tag: str, attributes: str = "") -> str:

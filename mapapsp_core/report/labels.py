@@ -98,6 +98,8 @@ def variant_label(profile: Profile, dataset: str, by: str, value: str) -> str:
 @cache
 def encoder_title(name: str) -> str:
     """An encoder's title if it is one of the paper's, and else its name."""
+    if name.endswith("_tuned"):
+        return f"{encoder_title(name.removesuffix('_tuned'))}, tuned"
     spec = load_profile("paper").encoders.get(name)
     return spec.title if spec else name
 
@@ -137,6 +139,22 @@ def _signed(value: float) -> str:
     if round(value, 1) == 0:
         return "0"
     return minus(f"{value:+.1f}" if abs(value) < 0.95 else f"{value:+.0f}")
+
+
+def mark(low: float, high: float) -> str:
+    """The sign that follows a gain whose interval excludes zero."""
+    return " ▲" if low > 0 else " ▼" if high < 0 else ""
+
+
+def rivals(frame: pd.DataFrame) -> str:
+    """What a frame's gains are measured from."""
+    names = [name for name in frame["against"].unique() if name]
+    return str(names[0]) if len(names) == 1 else "its rival"
+
+
+def area_name(frame: pd.DataFrame) -> str:
+    """AURC or AUGRC."""
+    return "AUGRC" if (frame["metric"] == "augrc").any() else "AURC"
 
 
 def listing(some: Iterable[str]) -> str:

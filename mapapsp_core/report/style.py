@@ -1,7 +1,7 @@
 """The look that all figures share. Each is narrow enough to read on a phone."""
 
 from collections.abc import Iterable
-from itertools import cycle
+from itertools import chain, cycle, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,8 @@ from matplotlib import pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-WIDTH = 6.8  # inches
+WIDTH, _TALLEST = 6.8, 7.6  # inches
+COLUMN = 4.4  # set in a paper's column of 3.25 inches, its smallest text has 7 points
 _THEME = {
     "figure.dpi": 150,
     "font.family": "DejaVu Sans",  # Matplotlib's own, so that labels fit on every system
@@ -56,27 +57,36 @@ _BY_MEMORY = {
 # Paul Tol's muted colours follow the rest of Okabe and Ito's.
 _SPARE_COLOURS = (YELLOW, SKY, "#882255", "#999933", "#332288", "#44AA99", "#AA4499", "#664422")
 _SPARE_DASHES = ((2, 2), (8, 2), (3, 1, 1, 1, 1, 1), (1, 1), (5, 3), (8, 2, 2, 2), (2, 4))
+_SPARES = map(Look, cycle(_SPARE_COLOURS), cycle(_SPARE_DASHES), cycle("v<>Pp*d8H"))
+_GIVEN: dict[str, Look] = {}  # by name: the look that each score had when it was first drawn
 
 
 def looks(rows: pd.DataFrame) -> dict[str, Look]:
-    """A look for each `method`. The usual scores keep theirs on every page."""
-    spare = map(Look, cycle(_SPARE_COLOURS), cycle(_SPARE_DASHES), cycle("v<>Pp*d8H"))
+    """A look for each `method`, which it keeps in later figures unless another there has it."""
+    scores = rows.drop_duplicates("method").set_index("method")
     found: dict[str, Look] = {}
-    scores = rows[["method", "kind", "memory"]].drop_duplicates("method")
-    for name, kind, memory in scores.itertuples(index=False):
+    for name in sorted(scores.index, key=lambda name: name not in _GIVEN):
+        kind, memory = scores.loc[name, ["kind", "memory"]]
         usual = _BY_MEMORY.get(memory) if kind == "ma_papsp" else _BY_KIND.get(kind)
-        found[name] = usual if usual and usual not in found.values() else next(spare)
-    return found
+        choices = chain([_GIVEN.get(name), usual], islice(_SPARES, len(_SPARE_COLOURS)))
+        taken = {look.colour for look in found.values()}
+        free = (look for look in choices if look and look.colour not in taken)
+        found[name] = next(free, None) or next(_SPARES)
+        _GIVEN.setdefault(name, found[name])
+    return {name: found[name] for name in scores.index}
 
 
 def panels(
-    count: int, height: float, columns: int = 2, extra: float = 0.7
+    count: int, height: float, columns: int = 2, extra: float = 0.7, width: float = WIDTH
 ) -> tuple[Figure, list[Axes]]:
-    """A figure of `count` panels, each `height` inches high. It shows only when it is returned."""
+    """A figure of `count` panels, each `height` inches high if a screen has room for that.
+
+    It shows only when it is returned.
+    """
     sns.set_theme(style="whitegrid", rc=_THEME)
     rows = -(-count // columns)
-    figure = plt.figure(figsize=(WIDTH, height * rows + extra), layout="constrained")
-    plt.close(figure)
+    size = width, min(height * rows + extra, _TALLEST)
+    plt.close(figure := plt.figure(figsize=size, layout="constrained"))
     return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
 
 
@@ -94,7 +104,7 @@ def add_legend(figure: Figure, axes: Iterable[Axes], columns: int = 2) -> None:
             handles.values(),
             handles,
             loc="outside upper center",
-            ncols=1 if max(map(len, handles)) > 40 else columns,
+            ncols=1 if max(map(len, handles)) > 6 * figure.get_figwidth() else columns,
             frameon=False,
             columnspacing=1,
             handletextpad=0.4,

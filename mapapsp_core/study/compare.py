@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from typing import Any
@@ -58,6 +59,7 @@ def compare(
             of them is a sweep: each task gets the one that is best on its validation part, which
             the column `chosen` names.
         against: The name of the score that gains are measured from. The default is the first.
+            With `best`, each score faces the strongest of the others on its task's validation part.
         datasets: Their names, a task, `medical` or `swapped`. The default is the main ones.
         controls: By name, functions of a whole `Benchmark`, labels and all: rivals and controls
             that a user could not apply. Tables mark them.
@@ -73,7 +75,8 @@ def compare(
         settings: A notebook's parameters.
         parameters: Any of those by name, such as `part="validation"`, `K=10` or `resamples=200`.
     """
-    _check(scores, against, metric, controls := controls or {})
+    is_best = against == "best" and against not in scores
+    _check(scores, None if is_best else against, metric, controls := controls or {})
     if "memory" in parameters:
         raise ValueError('each score names its own memory, as in scores.MaPapsp("in_domain")')
     work = Workspace((settings or Settings()).changed(**parameters))
@@ -82,14 +85,17 @@ def compare(
     prompts = _among(prompt, "prompt", specs, lambda spec: list(spec.prompts))
     named = {"sp_vlm": len(encoders) > 1, "p_vlm": _is_list(predictor), "prompt": _is_list(prompt)}
     cases: list[Case] = []
+    ranks: dict[tuple[str, str], list[str]] = {}
     for own in map(work.with_encoder, encoders or [work.encoder]):
         predictors = _among(predictor, "predictor", specs, partial(_predictors, own))
         chosen = {}
         for task in dict.fromkeys(spec.task for spec in specs if predictors[spec.name]):
             same = [spec for spec in specs if spec.task == task and predictors[spec.name]]
             who = [name for spec in same for name in predictors[spec.name] if name] or None
-            how = {"metric": metric, "loss": loss, "predictor": who}
+            how = {"metric": metric, "loss": loss, "predictor": who, "held_out": held_out}
             chosen[task] = _best_of_sweeps(scores, own, same, how)
+            if is_best:
+                ranks[own.encoder.name, task] = _ranked(chosen[task][0], own, same, how)
         for spec in specs:
             if spec.name in _listed(datasets) and not predictors[spec.name] and not table:
                 raise ValueError(f"{spec.title} has no predictor {predictor!r}")
@@ -101,6 +107,8 @@ def compare(
     result = Comparison(cases, lambda case, name: [], metric, table=table, work=work)
     if not table:  # a chapter shows its gaps
         result.check_that_it_ran()
+    if is_best:
+        return replace(result, rivals=partial(_strongest_other, ranks))
     return result.against(against or next(iter(scores)))
 
 
@@ -138,16 +146,28 @@ def compare_columns(
 def _best_of_sweeps(
     scores: Mapping[str, Any], work: Workspace, specs: list[DatasetSpec], how: dict[str, Any]
 ) -> tuple[dict[str, AnyScore], dict[str, About]]:
-    """Each sweep gives way to its score with the lowest mean log area on validation data."""
+    """Each sweep gives way to its best score."""
     chosen, abouts = dict(scores), {}
     for name, sweep in scores.items():
         if isinstance(sweep, Mapping):
             tried = {str(setting): score for setting, score in sweep.items()}
-            frame = select(_on_validation(tried, work, specs, how).frame, metric=how["metric"])
-            areas = frame.pivot_table("value", "case", "method", sort=False)
-            best = str(np.log(areas.dropna(axis=1).clip(lower=1e-12)).mean().idxmin())
+            best, *_ = _ranked(tried, work, specs, how)
             chosen[name], abouts[name] = tried[best], {"chosen": best}
     return chosen, abouts
+
+
+def _ranked(
+    tried: dict[str, AnyScore], work: Workspace, specs: list[DatasetSpec], how: dict[str, Any]
+) -> list[str]:
+    """Those that run on all the validation data, from the lowest mean log area there."""
+    frame = select(_on_validation(tried, work, specs, how).frame, metric=how["metric"])
+    areas = frame.pivot_table("value", "case", "method", sort=False).dropna(axis=1)
+    return list(np.log(areas.clip(lower=1e-12)).mean().sort_values(kind="stable").index)
+
+
+def _strongest_other(ranks: dict[tuple[str, str], list[str]], case: Case, name: str) -> list[str]:
+    row = case.rows[ORACLE]
+    return [other for other in ranks[row["sp_vlm"], row["task"]] if other != name][:1]
 
 
 def _on_validation(
@@ -160,7 +180,7 @@ def _on_validation(
     for datasets, asked in (names, how), (names, usual), (task, usual):
         with suppress(NotComputedError):
             return compare(tried, None, datasets, encoder=encoder, settings=settings, **asked)
-    raise NotComputedError(f"a sweep is chosen on validation data, and ran on none for {task}")
+    raise NotComputedError(f"the best is chosen on validation data, and none ran for {task}")
 
 
 def _check(

@@ -176,12 +176,13 @@ class Comparison(Results):
             raise ValueError('name the result file first, as in compare(..., table="mine")')
         return record(self.table, self.work.settings, self, *more)
 
-    def plot_curves(self, task: str | None = None) -> "Figure | None":
+    def plot_curves(self, task: str | None = None, column: bool = False) -> "Figure | None":
         """The risk-coverage curves, with a panel for each data set, or each of one task."""
-        from mapapsp_core.report.figures import curves_figure
+        from mapapsp_core.report import figures, style
 
         curves = with_controls_marked(self.curves)
-        return curves_figure(curves[curves["task"] == task] if task else curves)
+        curves = curves[curves["task"] == task] if task else curves
+        return figures.curves_figure(curves, style.COLUMN if column else style.WIDTH)
 
     def _names(self, case: Case) -> list[str]:
         return [name for name in case.rows if name != ORACLE or self.table]

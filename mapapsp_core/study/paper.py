@@ -16,7 +16,7 @@ from mapapsp_core.study.workspace import Workspace
 
 PAPER_MEMORY_SIZE = 15_000_000  # its generic memory
 
-_LABELS = ("method", "sp_vlm", "p_vlm", "memory", "setting", "metric")
+_LABELS = ("paper_row", "method", "sp_vlm", "p_vlm", "memory", "setting", "metric")
 _OUR_METHODS = ("papsp", "contrastive", "proxy", "ma_papsp")
 _MAIN_ENCODERS = ("siglip_b16", "siglip_so400m")
 _FOR_ANY_ENCODER = ("table_b6", "table_b7")  # they need no more of the store than Table 2 does
@@ -28,8 +28,8 @@ def printed(table: str) -> pd.DataFrame:
     """One of the paper's tables, with a row for each printed number."""
     wide = pd.read_csv(bundled("data_manifests") / "paper" / f"{table}.csv")
     labels = {name: wide[name].fillna("") if name in wide else "" for name in _LABELS}
-    cells = wide.assign(**labels).melt(list(_LABELS), var_name="column", value_name="paper_value")
-    cells[["dataset", "loss"]] = cells.pop("column").str.split("/", expand=True)
+    cells = wide.assign(**labels).melt(list(_LABELS), None, "paper_column", "paper_value")
+    cells[["dataset", "loss"]] = cells["paper_column"].str.split("/", expand=True)
     return cells.dropna(subset="paper_value")
 
 
@@ -79,7 +79,8 @@ def beside_the_paper(
         fitting = (row for row in reversed(places[key]) if _fits(work.profile, row, cell))
         first_of_each_encoder = {row["sp_vlm"]: row for row in fitting}
         for row in first_of_each_encoder.values():
-            row |= {"paper_value": cell["paper_value"], "paper_encoder": cell["sp_vlm"]}
+            row |= {name: cell[name] for name in ("paper_value", "paper_row", "paper_column")}
+            row["paper_encoder"] = cell["sp_vlm"]
         if with_gaps and not first_of_each_encoder:
             rows.append(_gap(work, table, cell, {*names.values()}))
     return rows
@@ -124,7 +125,7 @@ def _gap(work: Workspace, table: str, cell: Row, encoders: set[str | None]) -> d
     elif cell["p_vlm"] or {"negatives", "judge"} & settings.keys() or not is_ours:
         why = f"needs one of the paper's large models: {_AT_FULL_SCALE}"
     elif cell["sp_vlm"] in work.profile.encoders.keys() - {work.encoder.name}:
-        why = f"needs the features of another encoder, {cell['sp_vlm']}"
+        why = f"needs the features of another encoder, {encoder_title(cell['sp_vlm'])}"
         if table in _FOR_ANY_ENCODER and (work.store.root / cell["sp_vlm"]).is_dir():
             why = (
                 "the store has the features of another encoder, but this page runs one at a time: "

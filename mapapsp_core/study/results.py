@@ -27,6 +27,7 @@ _COLUMNS = (
     *("table", "dataset", "loss", "method", "sp_vlm", "p_vlm", "memory", "metric"),
     *("value", "ci_low", "ci_high", "n", "error_rate", "paper_value", "status", "note"),
     *("kind", "task", "case", "against", "title", "detail", "reach", "paper_encoder", *_RISKS),
+    *("paper_row", "paper_column"),
 )
 _TYPES = dict.fromkeys(_COLUMNS, "str") | dict.fromkeys(_NUMBERS, "float64") | {"n": "Int64"}
 _TEXTS = [name for name, type_ in _TYPES.items() if type_ == "str"]

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from mapapsp_core.report import findings, tables
+from mapapsp_core.report import areas, findings, tables
+from mapapsp_core.report.beside import beside_paper
 from mapapsp_core.report.findings import Gain
-from mapapsp_core.report.html import Tables
-from mapapsp_core.report.labels import Markdown, with_controls_marked
+from mapapsp_core.report.html import Cell, HtmlTable
+from mapapsp_core.report.labels import TASKS, Markdown, percent, span, with_controls_marked
 from mapapsp_core.report.pooling import gains, measured, pooled_by, select
 from mapapsp_core.study import claims, paper
 from mapapsp_core.study.settings import Settings
@@ -61,23 +62,37 @@ class Results:
         """A table of templates: `pivot("Errors", "{case}", {"{method}": "{value:.1%}"})`."""
         return tables.pivot(self._shown, corner, row, cells)
 
-    def verdicts(self) -> Markdown:
-        """The paper's claims that this result file tests, each with its verdicts."""
-        return claims.on_page(self.frame, self.frame["table"].iloc[0])
+    def beside_paper(self, ours: bool = True) -> HtmlTable:
+        """The paper's table in its own rows and columns, and then `ours` that it does not have."""
+        return beside_paper(self._shown, paper.printed(self.frame["table"].iloc[0]), ours)
 
-    def deviations(self) -> Tables:
-        """How the measured cells differ from the paper's, and why the others were not run."""
+    def verdicts(self) -> HtmlTable:
+        """The paper's claims that this result file tests, with a verdict for each task."""
+        tested = [claim for claim in claims.claims() if claim.result == self.frame["table"].iloc[0]]
+        tasks = list(dict.fromkeys(task for claim in tested for task in claim.tasks))
+        sections = {}
+        for claim in tested:
+            found = {(v.kind, v.task): _verdict(v) for v in claims.judge(claim, self.frame)}
+            sections[Cell(f"Claim {claim.number}. {claim.text}", claim.differs)] = [
+                [claims.KINDS[kind], *(found.get((kind, task), "") for task in tasks)]
+                for kind in claim.kinds
+            ]
+        header = ["Verdict and pooled gain", *(TASKS.get(task, "Timings") for task in tasks)]
+        return HtmlTable("", header, sections, numeric=False)
+
+    def deviations(self) -> Markdown:
+        """What stands in for the paper's set-up, and why any cell was not run."""
         return tables.deviations(self.frame)
 
     def to_latex(self) -> str:
-        """The table as LaTeX, with each n, the best value in bold, and the marks. For booktabs."""
-        return tables.latex(self._shown)
+        """A booktabs table, with the best value in bold, and notes for its caption below it."""
+        return areas.latex(self._shown)
 
-    def plot(self) -> "Figure | None":
-        """Each score's area as a multiple of its rival's, with paired 95% intervals."""
-        from mapapsp_core.report import figures
+    def plot(self, column: bool = False) -> "Figure | None":
+        """Each score's area as a multiple of its rival's. `column` fits one column of a paper."""
+        from mapapsp_core.report import figures, style
 
-        return figures.gains_figure(self._shown)
+        return figures.gains_figure(self._shown, style.COLUMN if column else style.WIDTH)
 
     def plot_summary(self, by: str = "task") -> "Figure | None":
         """The same, pooled, with a panel for each value of `by`."""
@@ -100,14 +115,24 @@ class Results:
         return figures.values_figure(select(self._shown, metric=metric), label, line)
 
     def __repr__(self) -> str:
-        return tables.plain(self._shown)
+        return areas.plain(self._shown)
 
     def _repr_html_(self) -> str:
-        return tables.results(self._shown)._repr_html_()
+        return areas.results(self._shown)._repr_html_()
 
     @property
     def _shown(self) -> pd.DataFrame:
         return with_controls_marked(self.frame)
+
+
+def _verdict(found: claims.Verdict) -> Cell:
+    if found.gain is None or found.low is None or found.high is None:
+        return Cell(found.verdict.capitalize(), style="not_run")
+    styles = {claims.HOLDS: "better", claims.HOLDS_LESS: "better", claims.OPPOSITE: "worse"}
+    numbers = f"{percent(found.gain)} ({span(found.low, found.high)})"
+    numbers += f"\nat worst: {found.weakest}" if found.weakest else ""
+    printed = "" if found.paper is None else f"paper {percent(found.paper)}"
+    return Cell(found.verdict.capitalize(), numbers, styles.get(found.verdict, ""), printed)
 
 
 def record(name: str, settings: Settings, *parts: Results | pd.DataFrame) -> Results:

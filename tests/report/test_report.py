@@ -2,6 +2,7 @@ import re
 
 import numpy as np
 import pytest
+from matplotlib.text import Text
 
 from mapapsp_core import aurc
 from mapapsp_core.chapters import encoders, index
@@ -33,16 +34,35 @@ def frame():
     return to_frame([*base[:2], base[2] | {"task": "matching"}, *ours])
 
 
-def test_a_cell_is_marked_by_its_wider_interval_and_keeps_the_papers_value_apart(frame):
-    (table,) = tables.results(frame).parts
-    clear, unclear = (row[2] for row in table.sections["Classification"])
-    assert (clear.text, clear.detail, clear.aside) == (
-        "0.200 ▲",
-        "+20% (+10 to +30)",
-        "paper 0.250",
-    )
-    assert (unclear.text, table.sections["Matching"][0][2].text) == ("0.300", "0.500 ▼")
+def test_a_mark_follows_the_interval_beside_it_and_a_task_ends_with_its_pooled_gain(frame):
+    table = tables.results(frame)
+    clear, narrow, pool = (row[2] for row in table.sections["Classification"])
+    assert (clear.text, clear.detail) == ("0.200 ▲", "+20% (+10 to +30)")
+    assert (clear.aside, narrow.text) == ("paper 0.250", "0.300 ▲")
+    assert [row[2].text for row in table.sections["Matching"]] == ["0.500 ▼"]
+    assert (pool.text, pool.detail) == ("▲", str(Results(frame).gain(task="classification")))
     assert "&lt;Mine&gt;" in table._repr_html_()
+    assert re.search(r"(?s)0\.200 better .*0\.500 worse", repr(Results(frame)))
+
+
+def test_a_score_keeps_its_colour_in_a_figure_with_other_scores():
+    def colours(*names):
+        found = style.looks(to_frame(rows("a", name, 0.2, 1, 3)[0] for name in names))
+        return {name: look.colour for name, look in found.items()}
+
+    first, second = colours("One", "Two", "Three"), colours("Four", "Three")
+    assert first["Three"] == second["Three"] != second["Four"]
+
+
+def test_a_figure_fits_a_screen_and_its_text_a_column():
+    many = (row for case in range(30) for name in "ABCD" for row in rows(str(case), name, 1, 1, 3))
+    result = Results(to_frame(many))
+    assert result.plot().get_figheight() <= 7.6
+    figure = result.where(case=["1", "2"]).plot(column=True)
+    figure.draw_without_rendering()
+    sizes = [text.get_fontsize() for text in figure.findobj(Text) if text.get_text()]
+    assert min(sizes) * 3.25 / figure.get_figwidth() >= 7
+    assert figure.get_tightbbox().width <= figure.get_figwidth()
 
 
 @pytest.mark.parametrize("cases", ["ab", "abcdef"])
@@ -84,11 +104,11 @@ def test_encoders_are_pooled_over_the_data_sets_that_both_have():
     ]
 
 
-def test_a_gap_is_listed_only_where_it_is():
-    absent = [("a", "Base"), ("a", "Mine"), ("b", "Mine"), ("c", "Mine")]
-    found = [rows(case, name, 0, 0, 0, status="not_run", note="why")[0] for case, name in absent]
-    _, gaps = tables.deviations(to_frame(found)).parts
-    assert gaps.sections[""] == [["Base and Mine", "a", "Why"], ["Mine", "b and c", "Why"]]
+def test_each_stand_in_and_each_reason_for_a_gap_is_listed_once():
+    found = [rows(case, "M", 0, 0, 0, status="not_run", note="why")[0] for case in "ab"]
+    found += [rows(case, "M", 0.2, 1, 3, note=("x is y", case))[0] for case in "cd"]
+    said = tables.deviations(to_frame(found))
+    assert said.splitlines() == ["- X is y.", "- C.", "- D.", "- Not run: why."]
 
 
 @pytest.mark.parametrize("label", ["Mine, large, {:,} entries", "Mine, large, size = {}"])
@@ -125,7 +145,7 @@ def test_each_memory_s_size_is_listed_once_for_a_data_set():
 
 def test_a_heading_says_how_large_its_memory_is():
     frame = to_frame(row for n in (30, 1200) for row in rows(str(n), "M", 0.2, 1, 3, entries=n))
-    assert tables.results(frame).parts[0].header[1].detail == "30 to 1,200 entries"
+    assert tables.results(frame).header[1].detail == "30 to 1,200 entries"
 
 
 def test_a_gain_knows_its_side_and_one_that_was_not_run_has_none(frame):
@@ -180,8 +200,8 @@ def test_a_score_that_beats_one_rival_and_loses_to_another_shows_both_gains():
     assert re.search(rf"{minus(str(-lost))}% \([^)]*\) ▼ over Strong", html)
     assert re.search(rf"\+{won}% \S+ to \S+ better over Weak\s+-{lost}% .* worse over Strong", text)
     assert text.isascii()
-    cell = result.to_latex().splitlines()[5].split(" & ")[3]
-    assert re.search(rf"\+{won}\\% .*up\$ over Weak; \$-\${lost}\\% .*down\$ over Strong", cell)
+    cell = result.to_latex().splitlines()[4].split(" & ")[3]
+    assert re.search(rf"\+{won}\\% .*up\$ over Weak.*\$-\${lost}\\% .*down\$ over Strong", cell)
 
 
 def test_a_gain_gives_the_error_rates_among_the_best_80_percent():

@@ -9,10 +9,12 @@ import pytest
 
 from mapapsp_core import aurc, benchmark, build_memory, compare, scores
 from mapapsp_core.data.overlap import OverlapError
+from mapapsp_core.report import tables
 from mapapsp_core.store.folder import Entry, NotComputedError
 from mapapsp_core.study.paper import printed, record
 from mapapsp_core.study.results import select
 from mapapsp_core.study.settings import Settings
+from mapapsp_core.study.views import Results
 from tests.miniature import HashEncoder, fill_store, write
 from tests.support import ROOT
 
@@ -97,6 +99,19 @@ def test_a_sweep_is_chosen_on_validation_data_and_then_tested():
     result = compare({"PAPSP": scores.Papsp(), "Best": sweep}, datasets="pets", resamples=100)
     best = areas(result).loc[("pets", "zero_one", "Best")]
     assert (best["chosen"], best["value"]) == ("validation", pytest.approx(best["error_rate"]))
+    assert all("chosen: validation" in text for text in (repr(result), result.to_latex()))
+
+
+def test_the_best_rival_is_chosen_on_validation_data():
+    def perfect_on(part):
+        own = benchmark("pets", part=part).losses()
+        return lambda items: -own if len(items) == len(own) else np.zeros(len(items))
+
+    tried = {"Lucky": perfect_on("test"), "Proven": perfect_on("validation"), "Mine": FOUR["papsp"]}
+    result = compare(tried, against="best", datasets="pets", resamples=100)
+    pairs = result.by_task.set_index("method")["against"].to_dict()
+    assert pairs == {"Lucky": "Proven", "Proven": "Mine", "Mine": "Proven"}
+    assert "over Mine" in repr(result)
 
 
 @pytest.mark.parametrize("datasets", ["sugarcrepe", ["pets", "sugarcrepe"], "matching"])
@@ -185,6 +200,25 @@ def test_every_printed_value_appears_once_and_never_as_ours(usual, tmp_path):
     assert (table["value"].isna() == (table["status"] == "not_run")).all()
     assert ((table["note"] == "") == (table["status"] == "measured")).all()
     assert areas(usual).loc[("pets", "zero_one", "ma_papsp"), "paper_value"] == 0.171
+
+
+def test_a_table_beside_the_papers_has_its_rows_and_columns(usual, tmp_path):
+    table = Results(record("table_2", Settings(results=tmp_path), usual.frame)).beside_paper()
+    shown = [cell.aside for rows in table.sections.values() for row in rows for cell in row[1:]]
+    assert len([*filter(None, shown)]) == len(printed("table_2"))
+    _, method, gain = (row[table.header.index("Pets")] for row in table.sections["SigLIP B/16"])
+    ours = areas(usual).loc[("pets", "zero_one", "ma_papsp"), "value"]
+    assert (method.text, method.aside, gain.text[-1]) == (f"{ours:.3f}", "0.171", "▼")
+    assert [row[0].text for row in table.sections["Not in the paper"]] == ["contrastive", "proxy"]
+    assert "Flickr8k for Flickr30k" in table.caption
+
+
+def test_a_verdict_has_the_numbers_and_the_mark_of_its_pooled_row(usual):
+    claim, *_ = usual.verdicts().sections.values()
+    table = tables.results(usual.frame)
+    pool = table.sections["Captioning"][-1][[*FOUR].index("ma_papsp") + 1]
+    assert (claim[0][1].text, claim[0][1].detail) == ("The opposite", pool.detail)
+    assert pool.text == "▼"
 
 
 def test_the_papers_value_stands_by_the_cell_with_its_setting():
