@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -12,12 +12,11 @@ from typing import Any
 import yaml
 from filelock import FileLock
 
-from mapapsp_core.abstain.classes import check_named, class_sentence
-from mapapsp_core.abstain.entries import EntryReader, NewEntry
-from mapapsp_core.abstain.files.reading import read_user_table
-from mapapsp_core.abstain.files.table import IMAGE_COLUMNS, PREDICTION_COLUMNS, check_spellings
+from mapapsp_core.abstain.classes import class_sentence
+from mapapsp_core.abstain.files.reading import UserFile, read_user_table
+from mapapsp_core.abstain.files.table import IMAGE_COLUMNS, PREDICTION_COLUMNS
 from mapapsp_core.abstain.items import checked_text
-from mapapsp_core.data.images import open_image
+from mapapsp_core.abstain.splits import image_rows
 from mapapsp_core.data.loading import load_dataset
 from mapapsp_core.data.readers.common import coco_id, flickr_id
 from mapapsp_core.extract.answers import plan_words
@@ -29,7 +28,6 @@ from mapapsp_core.report.labels import TASKS
 from mapapsp_core.store.folder import Store
 from mapapsp_core.store.manifests import DatasetSpec, PredictorSpec, Profile, load_profile
 
-_ROLES = ("test", "memory", "test", "validation", "memory")  # a class's images take them in turn
 _IMAGE_IDS: dict[str, Callable[[str], str]] = {  # by the data set's reader
     **dict.fromkeys(("coco", "coco_2017"), coco_id),
     **dict.fromkeys(("flickr8k", "flickr30k"), flickr_id),
@@ -75,11 +73,11 @@ class Project:
         self._list(spec.model_copy(update={"predictors": spec.predictors | own}))
         return len(read.captions_of(name)), len(captions)
 
-    def add_dataset(self, name: str, source: Any, prompt: str) -> Counter[str]:
+    def add_dataset(self, name: str, file: UserFile, prompt: str, group: str = "") -> Counter[str]:
         """Returns the number of images in each role."""
         folder = (self.folder / "data" / name).resolve()
         _check_new(name, [*self.profile.datasets, *TASKS, "medical"])
-        rows = _with_roles(_labelled(source, prompt), folder)
+        rows = image_rows(file, prompt, group, folder)
         write_atomically(folder / "images.json", json.dumps(rows).encode())
         template = class_sentence(prompt.replace("{}", "{name}"), "\0")
         spec = DatasetSpec(
@@ -155,43 +153,6 @@ def _captions(source: Any, spec: DatasetSpec) -> list[dict[str, str]]:
             raise ValueError(f"{where} repeats an image")
         records[id_] = {"image_id": image, "image": image, "caption": caption}
     return list(records.values())
-
-
-def _labelled(source: Any, prompt: str) -> list[NewEntry]:
-    """Each distinct image once, in an order that its pixels fix."""
-    rows = [row for shard in EntryReader(prompt=prompt).shards(source, 4096) for row in shard]
-    if faults := [row for row in rows if isinstance(row, str)]:
-        raise ValueError(f"{faults[0]}. Mend or remove such rows ({len(faults)})")
-    entries: dict[str, NewEntry] = {}
-    for entry in (row for row in rows if isinstance(row, NewEntry)):
-        first = entries.setdefault(entry.origin, entry)
-        if entry.origin and first.label != entry.label:
-            one, other = (e.image if isinstance(e.image, Path) else e.name for e in (first, entry))
-            raise ValueError(
-                f"{one} ({first.label}) and {other} ({entry.label}) are one picture in two "
-                "classes: remove it from one"
-            )
-    labels = sorted({entry.label for entry in entries.values()})
-    if "" in entries or len(labels) < 2:
-        raise ValueError("a data set needs an image and a label in each row, and two classes")
-    check_named(labels, prompt)
-    check_spellings(labels, "labels")
-    return [entries[origin] for origin in sorted(entries)]
-
-
-def _with_roles(entries: list[NewEntry], folder: Path) -> list[dict[str, str]]:
-    """An image that has no file gets one in `folder`."""
-    turns: dict[str, int] = defaultdict(int)
-    rows = []
-    for entry in entries:
-        if not isinstance(path := entry.image, Path):
-            folder.mkdir(parents=True, exist_ok=True)
-            open_image(path or b"").save(path := folder / f"{entry.origin}.png")
-        role = _ROLES[turns[entry.label] % len(_ROLES)]
-        rows.append({"id": entry.origin, "image": str(path.resolve()), "label": entry.label})
-        rows[-1]["role"] = role
-        turns[entry.label] += 1
-    return rows
 
 
 def _write_yaml(path: Path, fields: dict[str, Any]) -> None:

@@ -38,14 +38,18 @@ def captioner(name: str, data: Path, dataset: str, to: Path, device: str, **file
 @click.argument("name")
 @options.user_file
 @click.option("--prompt", default="a photo of a {name}.", show_default=True, help="For a class.")
+@click.option("--group", default="", metavar="NAME", help="Column that relates images.")
 @_project
 @options.device
-def dataset(name: str, prompt: str, to: Path, device: str, **file: Any) -> None:
-    """Add FILE as the data set NAME: class folders, a `datasets` folder, or `image` and `label`."""
+def dataset(name: str, prompt: str, group: str, to: Path, device: str, **file: Any) -> None:
+    """Add FILE as the data set NAME: class folders, a `datasets` folder, or `image` and `label`.
+
+    It keeps your split: a column `split`, or folders such as `train` and `test`.
+    """
     from mapapsp_core.abstain.project import Project
 
     with Project.opened(to, device) as project:
-        roles = project.add_dataset(name, options.source(file), prompt)
+        roles = project.add_dataset(name, options.source(file), prompt, group)
     click.echo(f"Added images: {', '.join(f'{count:,} {role}' for role, count in roles.items())}.")
     click.echo(_usage(to, f'datasets="{name}"'))
 

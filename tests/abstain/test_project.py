@@ -9,10 +9,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from mapapsp_core import benchmark, compare, scores
+from mapapsp_core.abstain.files.reading import UserFile
 from mapapsp_core.abstain.project import Project
+from mapapsp_core.data.readers.classification import read_labelled
 from mapapsp_core.store.manifests import load_profile
 from mapapsp_core.study.results import load_results
 from tests.miniature import write, write_image
@@ -92,7 +95,7 @@ def test_two_adds_at_once_both_land(toys):
     def add(name):
         with Project.opened(Path("mine"), "cpu") as project:
             time.sleep(0.3)  # so that, with no lock, each would have read the first profile
-            project.add_dataset(name, "toys", "a {name}")
+            project.add_dataset(name, UserFile(Path("toys")), "a {name}")
 
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(add, ["first", "second"]))
@@ -127,3 +130,89 @@ def test_one_picture_in_two_classes_is_refused_with_both_names(toys, mapapsp):
 def test_a_caption_with_a_bad_id_is_named(photos, mapapsp, image, message):
     write(photos / "r.json", [{"image_id": id_, "caption": "a dog"} for id_ in (139, image)])
     assert message in mapapsp("add", "captioner", "x", "r.json", "--data", ".").output
+
+
+@pytest.fixture
+def visits(wide, photos):
+    """Ten patients, each with two images of each class. The last four are for testing."""
+    rows = pd.DataFrame({"image": [f"{n}.png" for n in range(40)], "label": ["a", "b"] * 20})
+    for name in rows["image"]:
+        write_image(photos / name)
+    splits = ["Train"] * 16 + ["val"] * 8 + ["test"] * 16
+    return rows.assign(patient=[f"p{n // 4}" for n in range(40)], split=splits, caption="unused")
+
+
+def add(mapapsp, rows, *options):
+    rows.to_csv("visits.csv", index=False)
+    return mapapsp("add", "dataset", "own", "visits.csv", *options)
+
+
+def added():
+    rows = pd.DataFrame(json.loads(Path("mine/data/own/images.json").read_bytes()))
+    return rows.set_index(rows["image"].map(lambda path: int(Path(path).stem))).sort_index()
+
+
+def test_a_users_split_and_groups_are_the_benchmarks(visits, mapapsp):
+    assert add(mapapsp, visits, "--group", "patient").exit_code == 0
+    assert added()["role"].tolist() == ["memory"] * 16 + ["validation"] * 8 + ["test"] * 16
+    assert added()["label"].tolist() == visits["label"].tolist()
+    found = compare({"PAPSP": scores.Papsp()}, datasets="own", profile=PROFILE, resamples=100)
+    assert found.items["group"].value_counts().to_dict() == {f"p{n}": 4 for n in range(6, 10)}
+
+
+def test_groups_are_dealt_out_whole(visits, mapapsp):
+    said = add(mapapsp, visits.drop(columns="split"), "--group", "patient").output
+    assert all(part in said for part in ("16 test", "16 memory", "8 validation"))
+    assert added().groupby(visits["patient"])["role"].nunique().tolist() == [1] * 10
+
+
+@pytest.mark.parametrize("saved", [False, True])
+def test_folders_of_splits_are_kept(wide, photos, mapapsp, saved):
+    for n in range(10):
+        write_image(photos / f"own/{'train' if n < 6 else 'test'}/{'ab'[n % 2]}/{n}.png")
+    if saved:
+        datasets = need("datasets")
+        parts = {
+            split.name: [
+                {"image": p.read_bytes(), "label": p.parent.name} for p in split.glob("*/*")
+            ]
+            for split in Path("own").iterdir()
+        }
+        parts = {name: datasets.Dataset.from_list(rows) for name, rows in parts.items()}
+        datasets.DatasetDict(parts).save_to_disk("saved")
+    said = mapapsp("add", "dataset", "own", "saved" if saved else "own").output
+    assert ("6 memory" in said, "4 test" in said, "validation" in said) == (True, True, False)
+    assert len(benchmark("own", profile=PROFILE).items) == 4
+
+
+@pytest.mark.parametrize(
+    ("rows", "column", "value", "message"),
+    [
+        (0, "patient", "p9", "the group 'p9' is in two splits"),
+        (0, "image", "38.png", "line 2 (memory) and visits.csv, line 40 (test) are one picture"),
+        (0, "image", "4.png", "one picture in two groups"),
+        (3, "split", "", "line 5: the split must be train, val or test, and is ''"),
+        (3, "split", "2", "line 5: the split must be"),
+        (3, "label", "", "line 5 has no label"),
+        (3, "label", "b.", "'b' and 'b.' read alike"),
+        (3, "label", "B", "'B' and 'b' read alike"),
+        (3, "image", "", "one image and one label in each row"),
+        (slice(24, None), "split", "val", "this has 0 and 4"),
+        (slice(24, None), "patient", "p9", "this has 1 and 4"),
+        (slice(None), "split", "test", "this has 10 and 0"),
+    ],
+)
+def test_a_leak_or_a_bad_split_adds_nothing(visits, mapapsp, rows, column, value, message):
+    visits.loc[rows, column] = value
+    assert message in add(mapapsp, visits, "--group", "patient").output
+    assert "own" not in load_profile(PROFILE).datasets
+
+
+def test_a_missing_group_column_is_named(visits, mapapsp):
+    assert "no column is named 'video'" in add(mapapsp, visits, "--group", "video").output
+
+
+def test_a_data_set_that_was_added_without_groups_opens(tmp_path):
+    rows = [{"id": name, "image": f"{name}.png", "label": name, "role": "test"} for name in "ab"]
+    write(tmp_path / "old/images.json", rows)
+    assert [p.group for p in read_labelled(tmp_path / "old").pictures] == ["old/a", "old/b"]
