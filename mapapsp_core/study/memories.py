@@ -125,7 +125,7 @@ def large_source(work: Workspace, spec: DatasetSpec, queries: DatasetSpec) -> Be
     try:
         return work.kept(key, partial(_read_large, work, spec, queries))
     except NotComputedError as error:
-        advice = f"The complete memory has the same name without `{LARGE}`"
+        advice = f'Or name a memory without `{LARGE}`, as in `scores.MaPapsp("out_of_domain")`'
         raise NotComputedError(f"{error}. {advice}") from error
 
 
