@@ -7,6 +7,8 @@ execute:
   execute_notebooks: "off" # papermill has already run them
 parse:
   myst_enable_extensions: [colon_fence, dollarmath, deflist]
+html:
+  extra_footer: <a href="status.html#the-source">Source and downloads</a>
 latex: {use_jupyterbook_latex: false}
 sphinx:
   config:

@@ -64,14 +64,19 @@ parts:
       - file: audit
   - caption: Manual
     chapters:
+      - file: install
       - file: rerun
+      - file: extending
       - file: your_model
+      - file: add
+  - caption: Reference
+    chapters:
+      - file: scoring
       - file: evaluate
       - file: api
       - file: speed
       - file: features
       - file: full_scale
       - file: formats
-      - file: extending
       - file: development
       - file: status

@@ -45,3 +45,33 @@ def test_visible_cells_import_only_what_the_api_page_documents():
     assert "mapapsp_core.compare" in ours
     # A chapter's own module is part of that chapter.
     assert not {name for name in ours - documented if ".chapters." not in name}
+
+
+def test_the_api_pages_example_and_imports_run(capsys):
+    page = (ROOT / "book/api.md").read_text(encoding="utf-8")
+    for code in re.findall(r"(?s)```python\n(.*?)```", page):
+        exec(code, {})
+    assert 0 < float(capsys.readouterr().out.splitlines()[0]) < 0.05
+
+
+def test_each_notebook_takes_the_parameters_that_the_manual_gives_it():
+    page = (ROOT / "book/rerun.md").read_text(encoding="utf-8").split("## Notebooks")[1]
+    rows = re.findall(r"(?m)^\| [^|`]+ \| `(\w+)` \|(.*)\|$", page)
+    assert len(rows) > 20
+    for name, own in rows:
+        cells = nbformat.read(ROOT / f"notebooks/{name}.ipynb", as_version=4).cells
+        (cell,) = (cell for cell in cells if "parameters" in cell.metadata.get("tags", []))
+        listed = re.findall(r"(?<!in place of )`(\w+)`", own)
+        assert set(listed) <= set(re.findall(r"(?m)^(\w+) =", cell.source)), name
+
+
+def test_each_command_shown_has_its_options():
+    scripts = "".join(re.findall(r"(?s)```bash\n(.*?)```", PAGES)).replace("\\\n", "")
+    lines = re.findall(r"(?m)^mapapsp ([^#\n]*)", scripts)
+    assert len(lines) > 20
+    for line in lines:
+        command, words = main, line.split()
+        while hasattr(command, "commands"):
+            command = command.commands[words.pop(0)]
+        known = {flag for parameter in command.params for flag in parameter.opts}
+        assert {word for word in words if word.startswith("-")} <= known | {"--help"}, line
