@@ -1,15 +1,17 @@
 import ast
 import json
 import re
+import shutil
 
 import nbformat
+import pytest
 
 import mapapsp_core
 from benchmarks.__main__ import MANUAL, RESULTS, table
 from mapapsp_core.cli.main import main
 from mapapsp_core.files import notebook_files
 from mapapsp_core.study.settings import Settings
-from tests.support import ROOT
+from tests.support import ROOT, need
 
 HIDDEN = {"remove-cell", "remove-input", "hide-input"}
 PAGES = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "book").glob("*.md"))
@@ -75,3 +77,16 @@ def test_each_command_shown_has_its_options():
             command = command.commands[words.pop(0)]
         known = {flag for parameter in command.params for flag in parameter.opts}
         assert {word for word in words if word.startswith("-")} <= known | {"--help"}, line
+
+
+@pytest.mark.parametrize("address", [None, "https://example.org/us/book"])
+def test_the_site_says_where_its_source_is_or_how_to_get_it(tmp_path, address):
+    shutil.copy(ROOT / "book/status.md", tmp_path)
+    (tmp_path / "teaching.md").write_text("# Teaching", encoding="utf-8")
+    settings = {"extensions": ["myst_parser"], "root_doc": "status"}
+    settings |= {"html_context": {"repository": address}}
+    (tmp_path / "conf.py").write_text(f"globals().update({settings})", encoding="utf-8")
+    need("sphinx.cmd.build").build_main(["-q", "-b", "text", str(tmp_path), str(tmp_path / "out")])
+    page = " ".join((tmp_path / "out/status.txt").read_text(encoding="utf-8").split())
+    assert (f"git clone {address}" in page, "ask whoever" in page) == (bool(address), not address)
+    assert "{" not in page
