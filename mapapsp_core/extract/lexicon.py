@@ -97,6 +97,11 @@ def ancestors(sense: Any) -> set[str]:
     return {above.name() for path in sense.hypernym_paths() for above in path}
 
 
+def uses_of(lemma: Any) -> int:
+    """How often a word has one sense in WordNet's tagged corpus."""
+    return _uses().get(lemma.key(), 0)
+
+
 def implied_by(word: str, noun: str) -> bool:
     """Whether `word` is `noun`, or a synonym or hypernym of any of its senses."""
     return word == noun or not _lineage(word)[0].isdisjoint(_lineage(noun)[1])
@@ -130,7 +135,7 @@ def _is_count_noun(word: str) -> bool:
         return False
     if word.endswith(("s", "ing")) or wordnet().morphy(word, "n") != word:
         return False
-    usual = max(wordnet().lemmas(word), key=lambda lemma: _uses().get(lemma.key(), 0))
+    usual = max(wordnet().lemmas(word), key=uses_of)
     sense = usual.synset()
     return (
         _is_physical(sense)

@@ -124,3 +124,6 @@ def _incidence(nouns: Sequence[Sequence[str]]) -> Any:
     columns = [number[noun] for own in nouns for noun in own]
     starts = np.cumsum([0, *map(len, nouns)])
     return csr_matrix((np.ones(len(columns)), columns, starts), (len(nouns), len(number)))
+
+COLOURS = ("red", "orange", "yellow", "green", "blue", "purple", "pink", "brown", "black", "white", "gray")
+COUNTS = ("one", "two", "three", "four", "five", "six")

@@ -78,3 +78,10 @@ def things_in(text: str) -> list[str]:
     ['hot dog', 'man']
     """
     return sorted({name for name, _, _ in find_names(text, thing_forms())})
+
+
+@cache
+def listed_nouns() -> frozenset[str]:
+    """The nouns that name no thing, and some pairs of words that name one."""
+    lines = (bundled("data_manifests") / "nouns.txt").read_text("utf-8").splitlines()
+    return frozenset(line for line in lines if not line.startswith("#"))
