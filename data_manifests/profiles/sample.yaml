@@ -10,6 +10,7 @@ swapped:
   flickr8k_swapped: {title: Flickr8k swapped, of: flickr8k}
   coco_swapped_far: {title: MS-COCO swapped far, of: coco, passed_over: 5}
   flickr8k_swapped_far: {title: Flickr8k swapped far, of: flickr8k, passed_over: 5}
+checker: siglip2_b16
 generic_memory: cc3m
 large_memories:
   coco: [coco_train]

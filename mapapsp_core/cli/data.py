@@ -62,19 +62,11 @@ def download(profile: str, data: Path, only: tuple[str, ...]) -> None:
 
 
 @data_commands.command()
-@_folder
-def things(data: Path) -> None:
-    """Print the list of things that the grounded score checks, as in things.txt."""
-    from mapapsp_core.abstain.memories import SNAPSHOT_MEMORIES
-    from mapapsp_core.data.loading import load_dataset
-    from mapapsp_core.extract.things import list_of_things
-    from mapapsp_core.store.manifests import load_profile
+def nouns() -> None:
+    """Print nouns.txt, the words that the grounded score does not take for things."""
+    from mapapsp_core.extract.things import list_of_nouns
 
-    profile = load_profile("sample")
-    evaluated = {picture.id for picture in load_dataset(profile, "coco_truth", data).pictures}
-    each = (load_dataset(profile, name, data).memory_captions() for name in SNAPSHOT_MEMORIES)
-    texts = (caption.text for own in each for caption in own if caption.image_id not in evaluated)
-    click.echo(list_of_things(texts), nl=False)
+    click.echo(list_of_nouns(), nl=False)
 
 
 def describe(profile: str, data: Path, only: tuple[str, ...]) -> str:

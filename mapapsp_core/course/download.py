@@ -13,7 +13,6 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 _TABLES = (  # of the snapshot. A lesson that reads another must add it here.
     "gallery*/*",
     "cc3m/captions",
-    "lexicon/things",
     "flickr8k/images",
     "flickr8k/predictions-blip2",
     "flickr8k/negatives-blip2-all_nouns",
@@ -57,7 +56,7 @@ def _package() -> Iterator[tuple[str, Path]]:
         yield path.relative_to(_PACKAGE.parent).as_posix(), path
     manifests = bundled("data_manifests")
     tables = [f"snapshot/siglip_b16/{name}.parquet" for name in _TABLES]
-    for pattern in ("**/*.yaml", "things.txt", "splits/**/*.json", *tables):
+    for pattern in ("**/*.yaml", "constants.json", "splits/**/*.json", *tables):
         for path in sorted(manifests.glob(pattern)):
             yield f"mapapsp_core/_bundled/{path.relative_to(manifests.parent).as_posix()}", path
 

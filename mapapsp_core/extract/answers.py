@@ -1,13 +1,22 @@
-"""Plan what a caption's truth is judged from: its sentences, their things, and CHAIR."""
+"""Plan what a caption's truth is judged from: its sentences, their claims, and CHAIR."""
 
 from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from mapapsp_core.data.chair import Chair
+from mapapsp_core.data.records import EVALUATION_ROLES
+from mapapsp_core.extract.checker import claim_cosines
+from mapapsp_core.extract.embedding import Embedder
 from mapapsp_core.extract.plans import Plan, ReadDataset, plan_negatives_by_id, plan_texts
-from mapapsp_core.method.words import split_sentences, thing_prompts, things, things_in
-from mapapsp_core.store.folder import LEXICON, Entry, things_entry
+from mapapsp_core.extract.reading import Claim, read_claims, things_in
+from mapapsp_core.files import digest
+from mapapsp_core.method.words import split_sentences
+from mapapsp_core.store.folder import Entry, claims_entry, words_entry
 from mapapsp_core.study.sentences import sentence_ids
 
 
@@ -27,22 +36,65 @@ def answers_of(source: ReadDataset) -> dict[str, pd.DataFrame]:
 
 
 def plan_words(source: ReadDataset) -> Iterator[Plan]:
-    """All that the grounded score and CHAIR need of one data set, as answers and as a memory."""
+    """The sentences of one data set's captions, and CHAIR's verdict on each."""
     spec = source.spec
-    if source.store.encoder.name in source.profile.partial_encoders:
+    if spec.task != "captioning" or source.store.encoder.name in source.profile.partial_encoders:
         return
-    if captions := source.data.memory_captions():
-        nouns = pd.DataFrame({"nouns": [",".join(things_in(c.text)) for c in captions]})
-        yield Plan(things_entry(spec.name, "nouns"), nouns)
-    if spec.task != "captioning":
-        return
-    names = pd.DataFrame({"name": things()})
-    yield plan_texts(things_entry(LEXICON, "things"), names, thing_prompts())
     for name, answers in answers_of(source).items():
         if name in spec.pools:
             yield from _plan_pool(source, name, answers)
         if name not in spec.pools or not spec.pools[name].sentences_of:
             yield from _plan_sentences(source, name, _sentences(answers))
+
+
+def plan_claims(source: ReadDataset, like: Embedder) -> Iterator[Plan]:
+    """Those of each captioner, and of the pairs that differ in one colour or count."""
+    spec, profile = source.spec, source.profile
+    if not profile.checker or source.store.encoder.name in profile.partial_encoders:
+        return
+    each = {"pairs": _differing_claims(source)} if source.data.pairs else {}
+    for name, answers in answers_of(source).items() if spec.task == "captioning" else ():
+        if name not in spec.pools or not spec.pools[name].sentences_of:
+            rows = _sentences(answers)
+            each[name] = rows.assign(claims=read_claims(rows["text"]))
+    for name, rows in each.items():
+        if len(rows := rows[rows["image_id"].isin(_seen_images(source))]):
+            yield _plan_claims(source, name, rows, like)
+
+
+def _differing_claims(source: ReadDataset) -> pd.DataFrame:
+    """A pair's true claim has the `position` 1, and its false one 2."""
+    rows = []
+    for pair in source.data.pairs:
+        if len({*pair.true.lower().split()} ^ {*pair.false.lower().split()}) <= 4:
+            true, false = map(set, read_claims([pair.true, pair.false]))
+            own = [*true - false, *false - true]
+            if len(own) == 2 == len({c.value for c in own}) and own[0][:2] == own[1][:2]:
+                rows += [(pair.id, pair.image_id, n, [claim]) for n, claim in enumerate(own, 1)]
+    return pd.DataFrame(rows, columns=["id", "image_id", "position", "claims"])
+
+
+def _plan_claims(source: ReadDataset, name: str, sentences: pd.DataFrame, like: Embedder) -> Plan:
+    """`is_there` is CHAIR's verdict on a thing, which no score sees."""
+    claims, paths = [*chain(*sentences["claims"])], _seen_images(source)
+    of = sentences.loc[sentences.index.repeat(sentences["claims"].map(len))].reset_index(drop=True)
+    rows = of[["id", "position"]].join(pd.DataFrame(claims, columns=Claim._fields))
+    for chair in _chairs(source):
+        rows["is_there"] = [*map(partial(_is_there, chair), rows["thing"], of["image_id"])]
+    numbers, ids = pd.factorize(of["image_id"])
+    checker, images = source.profile.encoder(source.profile.checker), [paths[i] for i in ids]
+
+    def measure() -> pd.DataFrame:
+        found = claim_cosines(like, checker, claims, images, [*numbers])
+        return found.round(4).astype({"cosine": np.float32, "rival": np.float32})
+
+    entry, pixels = claims_entry(source.profile, source.spec.name, name), source.digests
+    return Plan(entry, rows, measure=measure, measured_from=digest([pixels[p] for p in images]))
+
+
+def _is_there(chair: Chair, thing: str, image: str) -> bool | None:
+    named = chair.named(thing)
+    return named <= chair.present[image] if len(named) == 1 and image in chair.present else None
 
 
 def _sentences(answers: pd.DataFrame) -> pd.DataFrame:
@@ -66,12 +118,13 @@ def _plan_pool(source: ReadDataset, name: str, answers: pd.DataFrame) -> Iterato
 def _plan_sentences(source: ReadDataset, name: str, rows: pd.DataFrame) -> Iterator[Plan]:
     """A caption of one sentence has its vector already."""
     dataset, keys, texts = source.spec.name, rows[["id", "position"]], rows["text"]
-    words = keys.assign(words=texts.str.split().map(len), nouns=texts.map(things_in).map(",".join))
-    yield Plan(things_entry(dataset, "words", name), words)
+    nouns = [",".join(things_in(claims)) for claims in read_claims(texts)]
+    words = keys.assign(words=texts.str.split().map(len), nouns=nouns)
+    yield Plan(words_entry(dataset, name), words)
     if (several := rows.duplicated("id", keep=False)).any():
         own = keys[several].reset_index(drop=True)
         yield plan_texts(Entry(dataset, "sentences", name), own, [*texts[several]])
-    for chair in filter(None, (data.chair for data in source.others.values())):
+    for chair in _chairs(source):
         if len(known := rows[rows["image_id"].isin(chair.present)].reset_index(drop=True)):
             yield Plan(Entry(dataset, "chair", name), _judged(known, chair))
 
@@ -83,6 +136,14 @@ def _judged(rows: pd.DataFrame, chair: Chair) -> pd.DataFrame:
     lists = {"named": named, "absent": absent}
     joined = {name: [",".join(sorted(own)) for own in each] for name, each in lists.items()}
     return rows[["id", "position"]].assign(**joined)
+
+
+def _chairs(source: ReadDataset) -> list[Chair]:
+    return [data.chair for data in source.others.values() if data.chair]
+
+
+def _seen_images(source: ReadDataset) -> dict[str, Path]:
+    return {picture.id: picture.path for picture in source.pictures(*EVALUATION_ROLES)}
 
 
 def _test_images(source: ReadDataset) -> list[str]:

@@ -43,7 +43,7 @@ class Embedder:
     cluster: Cluster | None = None
     load: Callable[[bool], "Encoder"] | None = None  # given `int8`, in place of `spec`'s checkpoint
     weights: str | None = None  # a digest of a fine-tuned encoder's training
-    loaded: dict[bool, "Encoder"] = field(default_factory=dict)
+    loaded: dict[Any, "Encoder"] = field(default_factory=dict)
     computed: int = field(default=0, init=False)
     _outputs: dict[str, OutputCache] = field(default_factory=dict, init=False)
 
@@ -109,9 +109,9 @@ class Embedder:
         return self._outputs[mode]
 
     def _encoder(self, int8: bool) -> "Encoder":
-        if int8 not in self.loaded:
-            self.loaded[int8] = (self.load or self._checkpoint)(int8)
-        return self.loaded[int8]
+        if (key := (self.spec.name, self.weights, int8)) not in self.loaded:
+            self.loaded[key] = (self.load or self._checkpoint)(int8)
+        return self.loaded[key]
 
     def _checkpoint(self, int8: bool) -> "Encoder":
         from mapapsp_core.extract.models.encoders import load_encoder

@@ -2,14 +2,13 @@
 
 import random
 from collections.abc import Iterator, Sequence
-from functools import cache
 from itertools import chain, tee, zip_longest
 from typing import Any
 
 import inflect
-import spacy
 
 from mapapsp_core.extract import lexicon
+from mapapsp_core.extract.reading import parser
 
 RULES = ("all_nouns", "one_noun", "same_kind")
 
@@ -40,15 +39,6 @@ def hard_negatives(
         raise ValueError(f"count must be at least 1, not {count}")
     parsed = parser().pipe(" ".join(caption.split()) for caption in captions)
     return [_negatives_of(doc, count, random.Random(f"{seed} {doc.text}"), rule) for doc in parsed]
-
-
-@cache
-def parser() -> Any:
-    """spaCy's small English pipeline."""
-    try:
-        return spacy.load("en_core_web_sm", exclude=["ner"])
-    except OSError as error:
-        raise OSError("hard negatives need `python -m spacy download en_core_web_sm`") from error
 
 
 def _negatives_of(doc: Any, count: int, rng: random.Random, rule: str) -> list[str]:

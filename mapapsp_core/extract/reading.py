@@ -17,7 +17,7 @@ _TOWARDS = {"at", "to", "toward", "towards", "into", "for", "from", "face"}
 
 
 class Claim(NamedTuple):
-    """Its `kind` is `thing`, `denial`, `colour` or `count`. The last two have a `value`."""
+    """Its `kind` is `thing`, `denial`, `colour` or `count`. Only a `thing` has no `value`."""
 
     kind: str
     thing: str  # in the singular
@@ -44,13 +44,18 @@ def parser() -> Any:
         raise OSError("reading captions needs `python -m spacy download en_core_web_sm`") from error
 
 
+def things_in(claims: Iterable[Claim]) -> list[str]:
+    """Those that are said to be there, once each and in alphabetical order."""
+    return sorted({claim.thing for claim in claims if claim.kind == "thing"})
+
+
 def _claims_about(noun: Any) -> Iterator[Claim]:
     name = _name(noun)
     written = " ".join([*name.split()[:-1], noun.lower_])
     if _is_denied(noun):
         # "No red cars" and "no other cars" allow cars.
         if not any(word.dep_ in ("amod", "relcl", "acl") for word in _modifiers(noun, name)):
-            yield Claim("denial", name, written)
+            yield Claim("denial", name, written, "no")
         return
     yield Claim("thing", name, written)
     said = [*_modifiers(noun, name), *_predicates(noun)]

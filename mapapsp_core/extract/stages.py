@@ -1,9 +1,10 @@
 """The order in which a store is filled. Each stage reads the tables of those before it."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import TypeVar
 
-from mapapsp_core.extract.answers import plan_words
+from mapapsp_core.extract.answers import plan_claims, plan_words
 from mapapsp_core.extract.consensus import plan_consensus
 from mapapsp_core.extract.job import FeatureJob, ModelJob
 from mapapsp_core.extract.plans import ReadDataset, plan_tables
@@ -30,8 +31,9 @@ def fill(
     models.run(rewriting := planned(plan_rewriting))
     models.zoo.keep_only([])
     encoder.run(embedded := planned(plan_tables) + planned(plan_words))
+    encoder.run(claims := planned(partial(plan_claims, like=encoder.embedder)))
     encoder.embedder.loaded.clear()  # which frees its memory for other models
     encoder.run(terms := planned(plan_consensus))
     stages = (plan_prototypes, plan_baselines, plan_rivals) if baselines else ()
     models.run(judged := [plan for stage in stages for plan in planned(stage)])
-    return len(predictors) + len(rewriting) + len(embedded) + len(terms) + len(judged)
+    return len([*predictors, *rewriting, *embedded, *claims, *terms, *judged])

@@ -35,21 +35,11 @@ class Selection(Memory):
                 image_rows.append(start + np.searchsorted(rows, memory.image_rows[kept]))
         self.images = np.concatenate(images) if images else None
         self.image_rows = np.concatenate(image_rows) if images else np.arange(len(self))
-        if any(memory.nouns_at for memory, _ in parts):
-            self.nouns_at = self._nouns_at
 
     @classmethod
     def joining(cls, memories: Sequence[Memory]) -> "Selection":
         """All entries of each."""
         return cls([(memory, np.arange(len(memory))) for memory in memories])
-
-    def _nouns_at(self, rows: Rows) -> list[Sequence[str]]:
-        """For rising `rows`. An entry whose words are not known names nothing."""
-        nouns: list[Sequence[str]] = []
-        for (memory, kept), start in zip(self._parts, self._starts, strict=True):
-            own = kept[rows[(start <= rows) & (rows < start + len(kept))] - start]
-            nouns += memory.nouns_at(own) if memory.nouns_at else [()] * len(own)
-        return nouns
 
     def _search(self, queries: Vectors, keys: Keys, k: int) -> Neighbours:
         if keys is not self.texts:  # few entries have an image

@@ -1,7 +1,7 @@
 """The frames that a score's optional `explain(items, in_full)` returns.
 
 A row has its `item`, a `role`, and the `number` of what it is about. The role `answer` has the
-item's `score`. Others are `rival`, `neighbour`, `sentence` and `thing`.
+item's `score`. Others are `rival`, `neighbour`, `sentence` and `claim`.
 """
 
 import numpy as np

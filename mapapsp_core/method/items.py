@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from mapapsp_core.method.memory import Memory
 from mapapsp_core.method.vectors import Vectors
-from mapapsp_core.method.words import things_in
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,7 +37,7 @@ class Source(Protocol):
     def memory(self, choice: Any) -> Memory: ...
     def candidates(self, kind: str, count: int | None) -> Vectors: ...
     def sentences(self) -> Sentences: ...
-    def thing_vectors(self) -> Vectors: ...
+    def claims(self) -> "pd.DataFrame": ...
     def consensus_term(self, choice: Any) -> NDArray[np.float64] | None: ...
 
 
@@ -98,9 +97,15 @@ class Items:
         """The captions' sentences. A caption's own vector is only of its first 64 tokens."""
         return self._fetch("sentences").sentences()
 
-    def thing_vectors(self) -> Vectors:
-        """A vector for each noun in `things.txt`, in alphabetical order."""
-        return self._fetch("things").thing_vectors()
+    def claims(self) -> "pd.DataFrame":
+        """A row for each claim of each caption, and what SigLIP 2 sees of it.
+
+        `item` and `sentence` number its caption, and its row of `by_sentence()`. Its `kind` is
+        `thing`, `denial`, `colour` or `count`. It has a `thing`, that name as `written`, and a
+        `value` such as "no", "green" or "four". Its `cosine` stands against its `rival`'s, and
+        `window` numbers the part of the image that most shows the thing.
+        """
+        return self._fetch("claims").claims()
 
     def consensus_term(self, choice: Any) -> NDArray[np.float64] | None:
         """What a benchmark's store keeps in place of its memory's words."""
@@ -116,9 +121,7 @@ class Items:
 
     @property
     def nouns(self) -> list[list[str]]:
-        """The things that each answer names, once each and in alphabetical order."""
-        if self.sentences is not None:
-            return [*map(things_in, self.sentences)]
+        """The things that each caption names, once each and in alphabetical order."""
         sentences, named = self.by_sentence(), [set[str]() for _ in range(len(self))]
         for item, nouns in zip(sentences.item, sentences.nouns, strict=True):
             named[item].update(nouns)

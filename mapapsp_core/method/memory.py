@@ -1,6 +1,5 @@
 """The retrieval set, and the proxy embedding that it gives (Eq. 5, 6)."""
 
-from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -24,10 +23,8 @@ from mapapsp_core.method.search import (
 from mapapsp_core.method.search_cache import SearchCache
 from mapapsp_core.method.shards import Keys
 from mapapsp_core.method.vectors import Vectors, check_dimensions, distinct_rows, spans, unit
-from mapapsp_core.method.words import things_in
 
 Modality = Literal["text", "image"]
-NounsAt = Callable[[NDArray[np.intp]], Sequence[Sequence[str]]]
 
 _GATHERED_AT_ONCE = 256  # vectors, which stay in a CPU's cache: no (n, k, d) array is built
 
@@ -56,7 +53,6 @@ class Memory:
         encoder: The name of the encoder that made the vectors. Queries must name the same one.
         backend: `faiss`, `numpy`, `torch:DEVICE` or `auto`. All are exact.
         usual_side: To search, if that does not follow from the task.
-        nouns_at: Gives the things that some entries name, if their words are known.
         cache: Keeps its searches, for many scores to share.
 
     >>> memory = Memory([[1, 0], [0, 1], [-1, 0]], encoder="toy")
@@ -67,7 +63,6 @@ class Memory:
     folder: MemoryFolder | None = None  # where it is stored, if it is
     cache: SearchCache | None = None
     usual_side: Modality | None = None
-    nouns_at: NounsAt | None = None
     texts: Keys
     images: Keys | None
 
@@ -80,11 +75,10 @@ class Memory:
         encoder: str,
         backend: str = "auto",
         usual_side: Modality | None = None,
-        nouns_at: NounsAt | None = None,
         cache: SearchCache | None = None,
     ) -> None:
         self.encoder, self.backend = encoder, backend
-        self.usual_side, self.nouns_at, self.cache = usual_side, nouns_at, cache
+        self.usual_side, self.cache = usual_side, cache
         self.texts = unit(texts, "the memory's caption vectors")
         self.images = None if images is None else unit(images, "the memory's image vectors")
         self.image_rows = np.arange(len(self)) if image_rows is None else np.asarray(image_rows)
@@ -228,7 +222,6 @@ class StoredMemory(Memory):
         self.encoder = encoder or folder.encoder["name"]
         self.texts, self.image_rows = folder.vectors("texts"), folder.image_rows()
         self.images = folder.vectors("images") if len(self.image_rows) else None
-        self.nouns_at = lambda rows: [*map(things_in, folder.captions(rows))]
 
     @cached_property
     def _index(self) -> Any:

@@ -22,7 +22,6 @@ _SETTING_LABELS = {
     "variant": "{}",
     "search": "by {}",
     "strength": "strength {:g}",
-    "sentence_weight": "weight {:g}",
     "negatives": "{}",
     "count": "{} negatives",
 }

@@ -4,8 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from mapapsp_core.files import digest
-from mapapsp_core.method import consensus, rewriting, words
+from mapapsp_core.method import consensus, grounded, rewriting
 from mapapsp_core.store.manifests import (
     NEGATIVE_RULES,
     DatasetSpec,
@@ -21,7 +20,6 @@ NEIGHBOURHOOD = 20  # the entries of a large memory that are kept for each image
 _SMALLEST_SIZE = 256  # at which a large memory's scores are kept
 # Long lists of texts that are never themselves judged. They tolerate lower precision.
 BULK_KINDS = ("captions", "negatives", "controls", "references")
-LEXICON = "lexicon"  # in place of a data set: where the vectors of things are
 CONTENTS = "contents.txt"  # a snapshot's list of its tables
 
 
@@ -105,9 +103,17 @@ def consensus_entry(dataset: str, predictor: str) -> Entry:
     return Entry(dataset, "consensus", predictor, {"recipe": consensus.RECIPE})
 
 
-def things_entry(dataset: str, kind: str, variant: str = "") -> Entry:
-    """A table that depends on the list of things: `words`, a memory's `nouns`, or `things`."""
-    return Entry(dataset, kind, variant, {"things": digest(words.thing_forms())})
+def words_entry(dataset: str, predictor: str) -> Entry:
+    """The length of each sentence of a captioner's captions, and the things that it names."""
+    return Entry(dataset, "words", predictor, {"checking": grounded.CHECKING})
+
+
+def claims_entry(profile: Profile, dataset: str, predictor: str) -> Entry:
+    """Each claim of a captioner's captions, or of a data set's `pairs`, with its cosines."""
+    if profile.checker is None:
+        raise NotComputedError("the profile names no `checker` for captions' claims")
+    settings = profile.encoder(profile.checker).identity | {"checking": grounded.CHECKING}
+    return Entry(dataset, "claims", predictor, settings)
 
 
 def likelihood_entry(profile: Profile, dataset: str, predictor: str) -> Entry:

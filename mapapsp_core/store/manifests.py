@@ -206,6 +206,7 @@ class Profile(_Manifest):
     largest_memory: PositiveInt | None = None  # longer lists are cut to a random sample
     partial_encoders: dict[str, PartialSpec] = {}
     swapped: dict[str, SwappedSpec] = {}  # data sets that stay out of the main tables
+    checker: str | None = None  # the encoder that looks for each claim of a caption
     drop_overlap: bool = False  # take evaluated images out of memories, in place of an error
     folder: Path = Path()  # of its file
 

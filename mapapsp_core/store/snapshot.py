@@ -11,7 +11,7 @@ from mapapsp_core.store.tables import Precision, Principal, StoreError, read_tab
 BITS = dict.fromkeys(("images", "pairs", "predictions", "rated", "swappable"), 8) | dict.fromkeys(
     BULK_KINDS, 4
 )
-BITS |= {"sentences": 4, "things": 8}
+BITS |= {"sentences": 4}
 BITS["references"] = 2  # they are only ever averaged
 # A large memory's entries are averaged too, and the search for them is stored exactly.
 RETRIEVED = Principal(1.0)

@@ -190,7 +190,7 @@ def _pooled(
     rows = table.rows.reset_index(names="row").merge(images).assign(chosen=0)
     vectors = table.vectors["vector"][rows.pop("row").to_numpy()]
     if source != name:
-        each = sentence_rows(work, spec, source, "words", rows)
+        each = sentence_rows(work, spec, source, "chair", rows)
         vectors = sentence_vectors(work, spec, source, each, vectors[each["item"]])
         rows = rows.iloc[each["item"]].assign(position=each["position"].to_numpy())
         rows = rows.assign(caption=rows["id"], id=sentence_ids(rows))

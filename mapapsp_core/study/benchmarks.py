@@ -28,11 +28,9 @@ from mapapsp_core.method.search import TooFewEntriesError
 from mapapsp_core.method.vectors import Vectors
 from mapapsp_core.selective.losses import caption_loss, choice_loss
 from mapapsp_core.store.folder import (
-    LEXICON,
     Entry,
     NotComputedError,
     consensus_entry,
-    things_entry,
 )
 from mapapsp_core.store.manifests import DatasetSpec, choose
 from mapapsp_core.study import memories
@@ -44,7 +42,7 @@ from mapapsp_core.study.answers import (
     pooled_candidates,
 )
 from mapapsp_core.study.memories import BenchmarkMemory
-from mapapsp_core.study.sentences import read_sentences, sentence_rows
+from mapapsp_core.study.sentences import claim_rows, read_sentences, sentence_rows
 from mapapsp_core.study.settings import Settings
 from mapapsp_core.study.workspace import Workspace
 
@@ -170,6 +168,10 @@ class Benchmark:
             raise NotComputedError(f"{entry.name} lacks {column} for some of these answers")
         return np.asarray(values, np.float64)
 
+    def claims(self) -> pd.DataFrame:
+        """Its captions' claims, with CHAIR's verdict on each thing: what a score must not see."""
+        return claim_rows(self.work, self.spec, self.predictor, self.rows)
+
     @cached_property
     def _sentences(self) -> Sentences:
         return read_sentences(self.work, self.spec, self.predictor, self.rows, self.vectors.texts)
@@ -244,8 +246,8 @@ class _Stored:
     def sentences(self) -> Sentences:
         return self._whole._sentences
 
-    def thing_vectors(self) -> Vectors:
-        return self._whole.work.table(things_entry(LEXICON, "things")).vectors["vector"]
+    def claims(self) -> pd.DataFrame:
+        return self._whole.claims().drop(columns=["id", "is_there"], errors="ignore")
 
     def consensus_term(self, choice: MemoryChoice) -> Floats:
         work, spec = self._whole.work, self._whole.spec

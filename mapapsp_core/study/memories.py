@@ -14,13 +14,11 @@ from mapapsp_core.method.memory_folder import MANIFEST
 from mapapsp_core.method.naming import LARGE
 from mapapsp_core.method.search import Neighbours
 from mapapsp_core.method.search_cache import SearchCache
-from mapapsp_core.method.words import listed
 from mapapsp_core.store.folder import (
     Entry,
     NotComputedError,
     classes_entry,
     large_entry,
-    things_entry,
 )
 from mapapsp_core.store.manifests import DatasetSpec, EncoderSpec
 from mapapsp_core.store.tables import Table
@@ -165,15 +163,11 @@ def joined(work: Workspace, sources: list[BenchmarkMemory]) -> BenchmarkMemory:
 
 
 def _read_small(work: Workspace, spec: DatasetSpec, prompt: str | None) -> BenchmarkMemory:
-    def nouns_at(rows: NDArray[np.intp]) -> list[list[str]]:
-        return listed(work.table(things_entry(spec.name, "nouns")).rows["nouns"].iloc[rows])
-
     make = partial(
         Memory,
         encoder=work.encoder.name,
         backend=work.backend,
         usual_side="image" if spec.prompts else "text",
-        nouns_at=None if spec.task == "classification" else nouns_at,
         cache=SearchCache(work.shared_folder),
     )
     if spec.task == "memory":

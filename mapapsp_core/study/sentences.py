@@ -6,7 +6,7 @@ import pandas as pd
 from mapapsp_core.method.items import Sentences
 from mapapsp_core.method.vectors import Vectors
 from mapapsp_core.method.words import listed
-from mapapsp_core.store.folder import Entry, NotComputedError, things_entry
+from mapapsp_core.store.folder import Entry, NotComputedError, claims_entry, words_entry
 from mapapsp_core.store.manifests import DatasetSpec
 from mapapsp_core.study.workspace import Workspace
 
@@ -24,17 +24,33 @@ def all_among(ids: "pd.Series[str]", known: "pd.Series[str]") -> bool:
 def sentence_rows(
     work: Workspace, spec: DatasetSpec, predictor: str, kind: str, answers: pd.DataFrame
 ) -> pd.DataFrame:
-    """The `words` or `chair` of each sentence of `answers`, and the number of its `item`."""
+    """The `words`, `chair` or `claims` of each sentence of `answers`, with its `item`'s number."""
     pool = spec.pools.get(predictor)
     source = (pool and pool.sentences_of) or predictor
-    entry = (things_entry if kind == "words" else Entry)(spec.name, kind, source)
+    if kind == "claims":
+        entry = claims_entry(work.profile, spec.name, source)
+    else:
+        entry = (
+            words_entry(spec.name, source) if kind == "words" else Entry(spec.name, kind, source)
+        )
     table = work.table(entry).rows
     if source != predictor:
         table = table.assign(id=sentence_ids(table))
     wanted = pd.DataFrame({"id": answer_ids(answers).to_numpy(), "item": range(len(answers))})
-    if not all_among(wanted["id"], table["id"]):
+    if kind != "claims" and not all_among(wanted["id"], table["id"]):  # a caption may claim nothing
         raise NotComputedError(f"{entry.name} lacks some of these answers")
     return wanted.merge(table).sort_values(["item", "position"])
+
+
+def claim_rows(
+    work: Workspace, spec: DatasetSpec, predictor: str, answers: pd.DataFrame
+) -> pd.DataFrame:
+    """As `Items.claims` gives them, and with CHAIR's verdict `is_there` where it has one."""
+    if spec.task != "captioning":
+        raise NotComputedError("only captions have claims")
+    claims = sentence_rows(work, spec, predictor, "claims", answers)
+    sentences = sentence_rows(work, spec, predictor, "words", answers)[["item", "position"]]
+    return claims.merge(sentences.assign(sentence=range(len(sentences))))
 
 
 def sentence_ids(rows: pd.DataFrame) -> "pd.Series[str]":

@@ -15,7 +15,7 @@ from mapapsp_core.extract.models import cpu
 from mapapsp_core.extract.models.checkpoint import RESAMPLING, Checkpoint, find_siglip
 from mapapsp_core.extract.models.pretrained import Batcher
 from mapapsp_core.extract.models.tokens import Tokenizer, Tokens, siglip_tokenizer
-from mapapsp_core.extract.models.towers import TextTower, Tower, VisionTower
+from mapapsp_core.extract.models.towers import TextTower, Tower, VisionTower, WindowTower
 from mapapsp_core.method.vectors import Vectors
 from mapapsp_core.store.manifests import EncoderSpec
 
@@ -127,6 +127,13 @@ class SiglipEncoder(Encoder):
         return np.asarray(resized[0].permute(1, 2, 0).numpy())
 
 
+class WindowEncoder(SiglipEncoder):
+    """An image's vector holds those of the whole and of each window, one after another."""
+
+    def image_features(self, pixels: torch.Tensor, half: bool) -> torch.Tensor:
+        return self._run(WindowTower, pixels, half)
+
+
 class LibraryEncoder(Encoder):
     """Runs another library's `model`, which can be trained. `half` is a GPU's mixed precision."""
 
@@ -217,6 +224,13 @@ def load_encoder(
         return (TransformersEncoder if in_transformers else OpenClipEncoder)(spec, device)
     except (OSError, RuntimeError) as error:  # open_clip's, for a failed download
         raise OSError(f"{spec.model} could not be loaded: {error}") from error
+
+
+def load_window_encoder(spec: EncoderSpec, device: str) -> Encoder:
+    """Load the checker of a caption's claims."""
+    if not (checkpoint := find_siglip(spec)):
+        raise ValueError(f"{spec.model} cannot check claims: it is no SigLIP checkpoint")
+    return WindowEncoder(spec, device, checkpoint, int8=False)
 
 
 def _half_type(device: torch.device) -> torch.dtype:

@@ -10,6 +10,7 @@ from torch.nn import functional
 
 from mapapsp_core.extract.models import cpu
 from mapapsp_core.extract.models.checkpoint import Checkpoint
+from mapapsp_core.method.grounded import CORNERS, PATCHES, WINDOW
 
 Step = Callable[[Tensor], Tensor]
 Weights = dict[str, Tensor]
@@ -111,9 +112,12 @@ class VisionTower(Tower):
     side = "vision"
 
     def __call__(self, pixels: Tensor) -> Tensor:
+        return self._pooled(self._tokens(pixels))
+
+    def _tokens(self, pixels: Tensor) -> Tensor:
         places = self._ends["embeddings.position_embedding.weight"]
         tokens = self._encode(self._patches(pixels).add_(places))
-        return self._pooled(self._norm(self._ends, "post_layernorm.")(tokens))
+        return self._norm(self._ends, "post_layernorm.")(tokens)
 
     def _patches(self, pixels: Tensor) -> Tensor:
         """The convolution as a product, which a GPU does not round to TF32."""
@@ -139,6 +143,17 @@ class VisionTower(Tower):
     @cached_property
     def _ends(self) -> Weights:
         return self._read("", ("embeddings.", "post_layernorm.", "head."))
+
+
+class WindowTower(VisionTower):
+    """To (n, views * d): the whole image's vector, and then one pooled from each window alone."""
+
+    def __call__(self, pixels: Tensor) -> Tensor:
+        tokens = self._tokens(pixels)
+        grid = tokens.reshape(len(tokens), PATCHES, PATCHES, -1)
+        windows = torch.stack([grid[:, y : y + WINDOW, x : x + WINDOW] for y, x in CORNERS], 1)
+        pooled = self._pooled(windows.flatten(2, 3).flatten(0, 1)).reshape(len(tokens), -1)
+        return torch.cat([self._pooled(tokens), pooled], 1)
 
 
 def _pair(own: Weights, name: str) -> tuple[Tensor, Tensor]:
