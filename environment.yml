@@ -10,6 +10,7 @@ dependencies:
   - faiss-cpu=1.10
   - filelock
   - jinja2
+  - markdown-it-py
   - numpy
   - openpyxl
   - pandas
@@ -66,4 +67,5 @@ dependencies:
       - mapie
       - otter-grader>=7
       - playwright
+      - pyspellchecker>=0.9
       - ray[data]

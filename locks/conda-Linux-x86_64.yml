@@ -453,6 +453,7 @@ dependencies:
   - jupytext==1.19.8
   - otter-grader==7.0.0
   - playwright==1.66.1
+  - pyspellchecker==0.9.1
   - python-frontmatter==1.3.0
   - python-on-whales==0.81.0
   - ray==2.61.0

@@ -65,11 +65,10 @@ def siglip(sample):
 
 @pytest.fixture
 def hashed(monkeypatch):
-    """Every encoder is this one `HashEncoder`."""
-    encoder = miniature.HashEncoder()
-    monkeypatch.setattr(
-        need("mapapsp_core.extract.models.encoders"), "load_encoder", lambda *_: encoder
-    )
+    """Every encoder is this one `HashEncoder`, and the checker of claims is a `HashChecker`."""
+    encoder, encoders = miniature.HashEncoder(), need("mapapsp_core.extract.models.encoders")
+    monkeypatch.setattr(encoders, "load_encoder", lambda *_: encoder)
+    monkeypatch.setattr(encoders, "load_window_encoder", lambda *_: miniature.HashChecker())
     return encoder
 
 

@@ -73,6 +73,14 @@ class HashEncoder:
         return (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
 
 
+class HashChecker(HashEncoder):
+    """An image has a vector for the whole, and one for each of 49 windows."""
+
+    def embed_images(self, images):
+        views = [bytes([n]) + image.tobytes() for image in images for n in range(50)]
+        return self._embed(views).reshape(len(images), -1)
+
+
 def make_project(root):
     """A classification set, a matching set and a generic memory. Returns the profile's path."""
     pets = root / "data/oxford-iiit-pet"

@@ -75,6 +75,7 @@ def test_a_conda_lock_has_all_of_the_environment(lock):
 def test_the_course_leaves_colabs_packages_alone():
     # From `pip-freeze.txt` of googlecolab/backend-info, at 003ff57.
     colab = """click==8.5.0 filelock==4.2.4 ipykernel==6.17.1 jinja2==3.1.6 matplotlib==3.10.0
+        markdown-it-py==4.2.0
         nbformat==5.11.1 numpy==2.1.3 openpyxl==3.1.5 pandas==2.2.3 pillow==11.3.0 pooch==1.9.0
         pyarrow==23.0.1 pydantic==2.14.1 pyyaml==6.0.3 scikit-image==0.25.2 scikit-learn==1.6.1
         scipy==1.16.3 seaborn==0.13.2 tabulate==0.9.0 threadpoolctl==3.7.0 tqdm==4.67.3

@@ -3,21 +3,28 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from mapapsp_core.abstain.files.table import UserTable
 from mapapsp_core.abstain.items import Item, Layout
-from mapapsp_core.abstain.memories import ChosenMemory, snapshot_things
+from mapapsp_core.abstain.memories import ChosenMemory
 from mapapsp_core.data.images import ImageSource
+from mapapsp_core.extract.checker import claim_cosines
 from mapapsp_core.extract.embedding import Embedder
+from mapapsp_core.extract.reading import Claim, read_claims, things_in
 from mapapsp_core.method.items import Items, Sentences
 from mapapsp_core.method.memory import Memory
 from mapapsp_core.method.vectors import Vectors, spans, unit
-from mapapsp_core.method.words import split_sentences, thing_prompts, things_in
+from mapapsp_core.method.words import split_sentences
+from mapapsp_core.store.manifests import load_profile
 
 _SCORED_AT_ONCE = 4096
 TOO_LONG = "a text is longer than the encoder reads, so its end would go unchecked: shorten it"
@@ -29,9 +36,12 @@ class OwnSource:
 
     embedder: Embedder
     chosen: ChosenMemory
-    answers: list[str]
+    answers: list[str]  # with their line breaks
     texts: list[list[str]]  # each row's candidates, and any negatives that a score has asked for
     is_captioning: bool
+    images: list[ImageSource]
+    digests: list[str]  # of their pixels
+    resumes: bool  # whether the embedder's cache outlasts a run that is stopped
     gave_memory: bool = False
     _sentences: Sentences | None = None
 
@@ -57,19 +67,33 @@ class OwnSource:
     def sentences(self) -> Sentences:
         """Those of every answer."""
         if self._sentences is None:
-            each = [*map(split_sentences, self.answers)]
-            texts, item = [*chain(*each)], np.repeat(np.arange(len(each)), [*map(len, each)])
+            item, texts, claims = self._read
             words = np.array([len(text.split()) for text in texts])
-            self._sentences = Sentences(item, self._whole(texts), [*map(things_in, texts)], words)
+            self._sentences = Sentences(item, self._whole(texts), [*map(things_in, claims)], words)
         return self._sentences
 
-    def thing_vectors(self) -> Vectors:
-        """The snapshot's, if they are this encoder's."""
-        stored = snapshot_things(self.embedder.spec)
-        return self.embedder.texts(thing_prompts()).vectors["vector"] if stored is None else stored
+    def claims(self) -> pd.DataFrame:
+        """Each one is looked for in its image, which is embedded once for all of its rows."""
+        item, _, each = self._read
+        claims, sentence = [*chain(*each)], np.repeat(np.arange(len(each)), [*map(len, each)])
+        _, first, which = np.unique(self.digests, return_index=True, return_inverse=True)
+        sample, of = load_profile("sample"), first[which][item[sentence]]
+        with TemporaryDirectory() as scratch:
+            kept = None if self.resumes else Path(scratch)
+            checker = sample.encoder(sample.checker)
+            found = claim_cosines(self.embedder, checker, claims, self.images, [*of], kept)
+        rows = pd.DataFrame(claims, columns=Claim._fields).join(found)
+        return rows.assign(item=item[sentence], sentence=sentence)
 
     def consensus_term(self, choice: Any) -> None:
         """None is stored, since a user's memory has its words."""
+
+    @cached_property
+    def _read(self) -> tuple[NDArray[np.intp], list[str], list[list[Claim]]]:
+        """Each sentence's answer, text and claims."""
+        each = [*map(split_sentences, self.answers)]
+        texts, item = [*chain(*each)], np.repeat(np.arange(len(each)), [*map(len, each)])
+        return item, texts, read_claims(texts)
 
     def _whole(self, texts: list[str]) -> Vectors:
         """A sentence that is too long for the encoder gets the mean of its halves' vectors."""
@@ -88,8 +112,6 @@ class Batch:
     rows: list[int]
     items: Items
     source: OwnSource
-    images: list[ImageSource]
-    digests: list[str]  # of their pixels
 
 
 @dataclass
@@ -102,6 +124,7 @@ class EmbeddedTable:
     memory: ChosenMemory
     classes: Vectors | None  # which replace each row's own texts
     takes_long_texts: bool  # if the score reads them by sentence
+    resumes: bool = False
     problems: dict[int, str] = field(default_factory=dict)
 
     def batches(self, size: int = _SCORED_AT_ONCE) -> Iterator[Batch]:
@@ -130,7 +153,13 @@ class EmbeddedTable:
         rows = [row for row in rows if row not in self.problems]
         answers, task = [items[row].texts[0] for row in rows], self.layout.task
         texts = [self.layout.classes or items[row].texts for row in rows]
-        source = OwnSource(self.embedder, self.memory, answers, texts, task == "captioning")
+        source = OwnSource(
+            *(self.embedder, self.memory, [items[row].written for row in rows], texts),
+            is_captioning=task == "captioning",
+            images=[items[row].image for row in rows],
+            digests=[*images.rows["digest"]],
+            resumes=self.resumes,
+        )
         found = Items(
             images.vectors["vector"],
             np.stack([candidates[row] for row in rows]) if self.classes is None else self.classes,
@@ -142,7 +171,7 @@ class EmbeddedTable:
             columns=self._columns(rows),
             _source=source,
         )
-        return Batch(rows, found, source, [items[r].image for r in rows], [*images.rows["digest"]])
+        return Batch(rows, found, source)
 
     def _candidates(self, items: dict[int, Item]) -> dict[int, Vectors]:
         found = self.embedder.texts([text for item in items.values() for text in item.texts])

@@ -7,6 +7,7 @@ import pandas as pd
 
 from mapapsp_core.abstain.batches import TOO_LONG, EmbeddedTable
 from mapapsp_core.abstain.files.table import UserTable, column_key
+from mapapsp_core.abstain.sentences import capped_scores
 from mapapsp_core.selective.guarantee import Guarantee
 
 _ALWAYS_OURS = ("accept", "plain cosine", "plain softmax", "scorer", "scorer settings")
@@ -21,11 +22,14 @@ def scored_table(
     """Every row of the table, with its `truth` and the columns `found` for it."""
     rows, problems = pd.RangeIndex(len(embedded.table.rows)), embedded.problems
     scored = (pd.concat(found) if found else pd.DataFrame()).reindex(rows)
-    added = pd.DataFrame(truth, rows).assign(score=scored.get("score", np.nan))
+    scores = scored.reindex(columns=["score"])["score"].to_numpy(float)
+    added = pd.DataFrame(truth, rows).assign(
+        score=capped_scores(embedded.table, embedded.layout, scores)
+    )
     if guarantee:
         added["accept"] = guarantee.accepts(added["score"])
     added = added.join(scored.filter(like="plain_"))
-    for name in ("reason", *scored.columns.intersection(["weakest_sentence", "doubtful"])):
+    for name in ("reason", *scored.columns.intersection(["weakest_sentence", "doubtful", "found"])):
         added[name] = _filled(scored, name, "")
     added["truncated"] = [problems.get(row) == TOO_LONG for row in rows]
     added["in_memory"] = _filled(scored, "in_memory", False).astype(bool)

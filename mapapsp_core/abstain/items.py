@@ -20,6 +20,7 @@ from mapapsp_core.abstain.files.table import (
     column_key,
     label_key,
 )
+from mapapsp_core.abstain.wording import no_caption, raw_output
 from mapapsp_core.data.images import ImageSource, UnreadableImageError
 from mapapsp_core.data.records import tidy
 from mapapsp_core.store.manifests import Task
@@ -28,12 +29,6 @@ MAX_CHARACTERS = 10_000
 _UNPRINTED = re.compile(r"\x1b\[[\d;]*m|[\x00\u200b\ufeff\ud800-\udfff]")  # colour codes and debris
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _WRITTEN_LIST = re.compile(rf"\[\s*(?:(?:{_QUOTED})[\s,]*)+\]")
-# What a model's raw output holds beside its answer: a printed structure, a chat or its reasoning.
-_RAW_OUTPUT = re.compile(
-    r"""^\[?\{['"]|</?(think|s|pad|image)>|<\|\w+\|>|\[/INST\]"""
-    r"|\bassistant ?(:|\n)|^question:.*\banswer:",
-    re.IGNORECASE | re.DOTALL,
-)
 _NOT_FOR_SCORES = re.compile(
     r"(input )*(label|class|truth|correct|loss|loss rule|cider|references? ?\d*|mapapsp checksum)"
 )
@@ -46,7 +41,8 @@ class Item:
 
     image: ImageSource
     texts: list[str]
-    chosen: int = 0
+    chosen: int
+    written: str  # the prediction, with its line breaks
 
 
 @dataclass(frozen=True)
@@ -76,10 +72,12 @@ class Layout:
         finder = ImageFinder(self.images or table.folder)
         numbers = {label_key(name): number for number, name in enumerate(self.classes)}
         for row in table.rows:
-            texts = [checked_text(row.cells[prediction]), *texts_in(row, others)]
+            written = checked_lines(row.cells[prediction])
+            texts = [tidy(written), *texts_in(row, others)]
+            chosen = numbers.get(label_key(texts[0]), 0)
             try:
-                yield self._fault(row, prediction, texts, numbers) or Item(
-                    finder.find(_one(row.cells[image])), texts, numbers.get(label_key(texts[0]), 0)
+                yield self._fault(row, written, texts, numbers) or Item(
+                    finder.find(_one(row.cells[image])), texts, chosen, written
                 )
             except UnreadableImageError as error:
                 yield str(error)
@@ -90,27 +88,34 @@ class Layout:
         names = enumerate(map(column_key, table.header))
         return [n for n, name in names if n not in own and not _NOT_FOR_SCORES.fullmatch(name)]
 
-    def _fault(self, row: UserRow, column: int, texts: list[str], classes: dict[str, int]) -> str:
+    def _fault(self, row: UserRow, written: str, texts: list[str], classes: dict[str, int]) -> str:
         if row.fault:
             return f"the row {row.fault}"
         if not texts[0]:
             return "the prediction is empty, or is not one text: put the answer alone in its column"
-        if not classes and (raw := _RAW_OUTPUT.search(str(row.cells[column]).strip())):
-            return f"the prediction is a model's raw output, with {raw[0]!r}: keep only the answer"
         if max(map(len, texts)) > MAX_CHARACTERS:
             return f"a text is longer than the limit of {MAX_CHARACTERS:,} characters"
+        if not classes and (fault := raw_output(written)):
+            return f"the prediction {fault}"
+        if self.task == "captioning" and (fault := no_caption(written)):
+            return f"the prediction {fault}"
         if classes and label_key(texts[0]) not in classes:
             return f"{texts[0]!r} is not one of the classes, which begin {self.classes[:3]}"
         return "it has no alternative" if self.task == "matching" and len(texts) < 2 else ""
 
 
 def checked_text(cell: Any) -> str:
+    """A cell's text, on one line."""
+    return tidy(checked_lines(cell))
+
+
+def checked_lines(cell: Any) -> str:
     """A cell's text. Captioners often give a list of one; any other structure counts as empty."""
     cell, *more = _values(cell) or [None]
     if more or isinstance(cell, list | dict | bytes) or cell != cell:
         return ""
     text = unicodedata.normalize("NFC", _UNPRINTED.sub("", "" if cell is None else str(cell)))
-    return tidy(text.translate(_STRAIGHT_QUOTES))
+    return text.translate(_STRAIGHT_QUOTES).strip()
 
 
 def numbered_columns(table: UserTable, name: str) -> list[int]:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from mapapsp_core.abstain.files.images import image_id
@@ -18,8 +17,7 @@ from mapapsp_core.method.memory import Memory
 from mapapsp_core.method.memory_folder import MANIFEST
 from mapapsp_core.method.naming import LARGE
 from mapapsp_core.method.vectors import Vectors
-from mapapsp_core.method.words import listed
-from mapapsp_core.store.folder import LEXICON, Entry, Store, things_entry
+from mapapsp_core.store.folder import Entry, Store
 from mapapsp_core.store.manifests import EncoderSpec, load_profile
 from mapapsp_core.store.tables import Table
 
@@ -104,7 +102,6 @@ class SnapshotMemory(ChosenMemory):
             np.concatenate([table.vectors["vector"] for table in self._captions]),
             encoder=self.encoder.name,
             backend=self._backend,
-            nouns_at=lambda rows: listed(self._nouns.iloc[rows]),
         )
 
     @cached_property
@@ -133,11 +130,6 @@ class SnapshotMemory(ChosenMemory):
     @cached_property
     def _ids(self) -> list[str]:
         return [id_ for table in self._captions for id_ in table.rows["image_id"]]
-
-    @cached_property
-    def _nouns(self) -> "pd.Series[str]":
-        tables = (self._store.read(things_entry(name, "nouns")) for name in self._names)
-        return pd.concat(table.rows["nouns"] for table in tables)
 
     @cached_property
     def _images(self) -> Vectors:
@@ -185,13 +177,6 @@ def check_encoder(of_memory: EncoderSpec, named: EncoderSpec) -> None:
             f"the memory comes from another encoder: it was made by {of_memory.name}, "
             f"and not by {named.name} ({named.model})"
         )
-
-
-def snapshot_things(encoder: EncoderSpec) -> Vectors | None:
-    """The vectors of the things that can be checked, if the snapshot has this encoder's."""
-    if encoder.identity != (store := _snapshot()).encoder.identity:
-        return None
-    return store.read(things_entry(LEXICON, "things")).vectors["vector"]
 
 
 def _snapshot() -> Store:

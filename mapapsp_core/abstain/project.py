@@ -15,17 +15,18 @@ from filelock import FileLock
 from mapapsp_core.abstain.classes import class_sentence
 from mapapsp_core.abstain.files.reading import UserFile, read_user_table
 from mapapsp_core.abstain.files.table import IMAGE_COLUMNS, PREDICTION_COLUMNS
-from mapapsp_core.abstain.items import checked_text
+from mapapsp_core.abstain.items import checked_lines
 from mapapsp_core.abstain.splits import image_rows
+from mapapsp_core.abstain.wording import no_caption, raw_output
 from mapapsp_core.data.loading import load_dataset
 from mapapsp_core.data.readers.common import coco_id, flickr_id
-from mapapsp_core.extract.answers import plan_words
+from mapapsp_core.extract.answers import plan_claims, plan_words
 from mapapsp_core.extract.consensus import plan_consensus
 from mapapsp_core.extract.job import FeatureJob
 from mapapsp_core.extract.plans import ReadDataset, plan_predictions, plan_tables
 from mapapsp_core.files import bundled, write_atomically
 from mapapsp_core.report.labels import TASKS
-from mapapsp_core.store.folder import Store
+from mapapsp_core.store.folder import Entry, Store
 from mapapsp_core.store.manifests import DatasetSpec, PredictorSpec, Profile, load_profile
 
 _IMAGE_IDS: dict[str, Callable[[str], str]] = {  # by the data set's reader
@@ -68,8 +69,9 @@ class Project:
         own = {name: PredictorSpec(title=name, file=str(file))}
         read = self._read(spec.model_copy(update={"predictors": own}), data)
         read = replace(read, data=replace(read.data, rated=[]))
+        job = FeatureJob(read.store, device=self.device)
         plans = [*plan_predictions(read, name), *plan_words(read), *plan_consensus(read)]
-        FeatureJob(read.store, device=self.device).run(plans)
+        job.run([*plans, *plan_claims(_with_images(read), job.embedder)])
         self._list(spec.model_copy(update={"predictors": spec.predictors | own}))
         return len(read.captions_of(name)), len(captions)
 
@@ -116,6 +118,14 @@ class Project:
         _write_yaml(path, fields | {"datasets": list(dict.fromkeys([*listed, manifest]))})
 
 
+def _with_images(read: ReadDataset) -> ReadDataset:
+    """With the digests that the store has of them, if all are at hand: claims are looked for."""
+    rows = read.store.read(Entry(read.spec.name, "images"), with_vectors=False).rows
+    known = dict(zip(rows["image_id"], rows["digest"], strict=True))
+    files = {p.path: known[p.id] for p in read.data.pictures if p.id in known}
+    return replace(read, digests=files) if all(map(Path.exists, files)) else read
+
+
 def _copy_snapshot(profile: Path) -> None:
     """The profile comes first, to mark the folder as ours. A copy that stopped starts again."""
     fields = yaml.safe_load((bundled("data_manifests") / "profiles/sample.yaml").read_bytes())
@@ -139,9 +149,11 @@ def _captions(source: Any, spec: DatasetSpec) -> list[dict[str, str]]:
     column, images = table.require(PREDICTION_COLUMNS), table.texts(IMAGE_COLUMNS)
     records = {}
     for row, image in zip(table.rows, images, strict=True):
-        where, caption = f"{table.name}, {row.place}", checked_text(row.cells[column])
+        where, caption = f"{table.name}, {row.place}", checked_lines(row.cells[column])
         if row.fault or not (caption or row.cells[column] == ""):  # some captioners write nothing
             raise ValueError(f"{where} {row.fault or 'has no caption'}")
+        if caption and (fault := raw_output(caption) or no_caption(caption)):
+            raise ValueError(f"{where}: the caption {fault}")
         try:
             id_ = _IMAGE_IDS.get(spec.reader, str)(image)
         except ValueError:

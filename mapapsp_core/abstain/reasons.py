@@ -1,5 +1,6 @@
 """Put what a score's `explain` gives into words."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,12 +8,13 @@ import pandas as pd
 
 from mapapsp_core.abstain.batches import Batch
 from mapapsp_core.abstain.memories import ChosenMemory
+from mapapsp_core.method.grounded import window_box
 from mapapsp_core.method.words import split_sentences
 
 Row = dict[str, Any]
 Roles = dict[str, list[Row]]  # one item's rows, by their role
 
-_DOUBTFUL = 0.75  # a thing with a lower chance is named
+_DOUBTFUL = 0.75  # a claim with a lower chance is named
 
 
 def columns(found: pd.DataFrame, batch: Batch) -> pd.DataFrame:
@@ -29,9 +31,8 @@ def explanation(found: pd.DataFrame, one: Batch, memory: ChosenMemory) -> Row:
     near = own.get("neighbour", [])
     rows = found.loc[found["role"] == "neighbour", "number"].to_numpy(int)
     texts = memory.describe(rows) if near else []
-    read = (
-        {"sentences": own["sentence"], "things": own.get("thing", [])} if "sentence" in own else {}
-    )
+    claims = [{name: row[name] for name in ("text", "chance")} for row in own.get("claim", [])]
+    read = {"sentences": own["sentence"], "things": claims} if "sentence" in own else {}
     return {
         "score": own["answer"][0].pop("score"),
         "prediction": own["answer"][0],
@@ -50,9 +51,9 @@ def _by_item(found: pd.DataFrame, batch: Batch) -> Iterator[Roles]:
         )
         values = {str(name): value for name, value in row.items() if value == value}
         each[item].setdefault(role, []).append(text | values)
-    for own in each:
+    for own, answer in zip(each, batch.source.answers, strict=True):
         if "sentence" in own:
-            texts = zip(split_sentences(own["answer"][0]["text"]), own["sentence"], strict=True)
+            texts = zip(split_sentences(answer), own["sentence"], strict=True)
             own["sentence"] = [{"text": text} | row for text, row in texts]
         yield own
 
@@ -69,14 +70,18 @@ def _reason(own: Roles) -> Row:
 
 
 def _doubts(own: Roles) -> Row:
-    sentences, things = own["sentence"], own.get("thing", [])
+    sentences, claims = own["sentence"], own.get("claim", [])
     place, weakest = min(enumerate(sentences, 1), key=lambda one: one[1]["score"])
     reason = f"cosine {weakest['cosine']:z.3f}"
     if len(sentences) > 1:
         reason = f"sentence {place} of {len(sentences)} is least supported, with {reason}"
-    least = "".join(f"; '{thing['text']}' has chance {thing['chance']:.2f}" for thing in things[:3])
+    least = "".join(f"; '{claim['text']}' has chance {claim['chance']:.2f}" for claim in claims[:3])
+    seen = (one for one in claims if one["kind"] == "thing" and one["chance"] >= _DOUBTFUL)
+    denied = (one for one in claims if one["kind"] == "denial" and one["chance"] < _DOUBTFUL)
+    boxes = {one["written"]: window_box(int(one["window"])) for one in (*seen, *denied)}
     return {
         "reason": reason + (least or "; it names no thing that can be checked"),
         "weakest_sentence": weakest["text"],
-        "doubtful": ", ".join(thing["text"] for thing in things if thing["chance"] < _DOUBTFUL),
+        "doubtful": ", ".join(claim["text"] for claim in claims if claim["chance"] < _DOUBTFUL),
+        "found": json.dumps(boxes) if boxes else "",
     }

@@ -2,21 +2,24 @@
 
 import base64
 import io
+import json
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from jinja2 import Template
+from PIL import Image
 
 from mapapsp_core.abstain.files.images import ImageFinder, image_name
 from mapapsp_core.abstain.files.scores import UserScores
 from mapapsp_core.abstain.files.table import IMAGE_COLUMNS, PREDICTION_COLUMNS, as_text, class_key
 from mapapsp_core.data.images import UnreadableImageError, open_image
-from mapapsp_core.method.words import find_names, split_sentences, thing_forms
+from mapapsp_core.method.words import split_sentences
 from mapapsp_core.report import style
 from mapapsp_core.report.figures import curves_figure
 from mapapsp_core.seals import BLANK_SEAL, sealing
@@ -33,6 +36,7 @@ _SHOWN = {
     "reason": ("reason",),
     "doubtful": ("doubtful",),
     "weakest": ("weakest_sentence",),
+    "found": ("found",),
 }
 
 
@@ -116,17 +120,32 @@ def _card(rows: UserScores, finder: ImageFinder, number: Any, item: Any) -> dict
         (image := open_image(finder.find(cells.get("image")))).thumbnail(_THUMBNAIL)
     except UnreadableImageError:
         return card
+    return card | {"picture": as_jpeg(image), "boxes": _boxes(as_text(cells.get("found")))}
+
+
+def as_jpeg(image: Image.Image) -> str:
+    """In base64, for a page."""
     image.info.clear()  # a comment, or a profile that names its owner
     image.save(picture := io.BytesIO(), "JPEG", quality=75)
-    return card | {"picture": base64.b64encode(picture.getvalue()).decode()}
+    return base64.b64encode(picture.getvalue()).decode()
+
+
+def _boxes(found: str) -> dict[tuple[float, ...], list[str]]:
+    """The things that were found in each window. Someone else's column `found` gives none."""
+    boxes: dict[tuple[float, ...], list[str]] = {}
+    with suppress(ValueError, TypeError, AttributeError):
+        for name, (left, top, right, bottom) in json.loads(found).items():
+            sides = (100 * float(side) for side in (left, top, right - left, bottom - top))
+            boxes.setdefault(tuple(sides), []).append(name)
+    return boxes
 
 
 def _marked(text: str, weakest: str, doubtful: str) -> list[dict[str, Any]]:
     """Each sentence, and whether it is the `weakest` of several. Its odd `pieces` are doubted."""
-    sentences, doubted, marked = split_sentences(text), doubtful.split(", "), []
-    for sentence in sentences:
-        found = find_names(sentence, thing_forms())
-        cuts = [0, *(at for name, *span in found if name in doubted for at in span), len(sentence)]
-        pieces = [sentence[start:end] for start, end in pairwise(cuts)]
-        marked.append({"pieces": pieces, "weakest": len(sentences) > 1 and sentence == weakest})
-    return marked
+    claims = sorted(filter(None, doubtful.split(", ")), key=len, reverse=True)
+    doubted = re.compile(rf"\b({'|'.join(map(re.escape, claims)) or '(?!)'})\b", re.IGNORECASE)
+    sentences = split_sentences(text)
+    return [
+        {"pieces": doubted.split(one), "weakest": len(sentences) > 1 and one == weakest}
+        for one in sentences
+    ]

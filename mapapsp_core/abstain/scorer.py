@@ -101,7 +101,7 @@ class Scorer:
         self._sentences = [class_sentence(prompt, name) for name in self._classes]
         self._device, self._encoding = device, encoding
         self._user_cache = Path(os.environ.get("MAPAPSP_CACHE") or "~/.cache/mapapsp")
-        self._loaded: dict[bool, Any] = {}  # the encoder, which all of its embedders share
+        self._loaded: dict[Any, Any] = {}  # the encoders, which all of its embedders share
         score = methods.find_score(method or methods.DEFAULTS[self._task])
         score = with_defaults(
             score, k=usual_k if k is None else k, temperature=temperature, search=search
@@ -228,20 +228,20 @@ class Scorer:
 
     def _embedded(self, table: UserTable, layout: Layout, cache: Any = None) -> EmbeddedTable:
         whole = isinstance(self._score, Grounded)  # which reads long texts by sentence
-        embedder = self._embedder(cache)
-        return EmbeddedTable(table, layout, embedder, self._memory, self._class_vectors, whole)
+        given = self._embedder(cache), self._memory, self._class_vectors
+        return EmbeddedTable(table, layout, *given, whole, resumes=bool(cache))
 
     def _scores(self, batch: Batch, with_plain_scores: bool) -> pd.DataFrame:
         """The columns that each row of a batch gets."""
-        items, score = batch.items, self._score
-        found: dict[Any, Any] = {"image_digest": batch.digests}
+        items, source, score = batch.items, batch.source, self._score
+        found: dict[Any, Any] = {"image_digest": source.digests}
         if methods.is_shipped(score):
             found |= reasons.columns(score.explain(items), batch).to_dict("list")
         else:
             name = methods.name_of(score)
             found["score"] = checked_scores(name, score(items), len(items), "this batch")
-        if batch.source.gave_memory:
-            found["in_memory"] = self._memory.holds(batch.images, batch.digests, items.images)
+        if source.gave_memory:
+            found["in_memory"] = self._memory.holds(source.images, source.digests, items.images)
         if with_plain_scores:
             found["plain_cosine"] = Papsp()(items)
             found |= {} if self._task == "captioning" else {"plain_softmax": Contrastive()(items)}
@@ -271,8 +271,6 @@ class Scorer:
             raise ValueError(
                 f"the {score.kind} score is only for captions: for {self._task}, take `fused`"
             )
-        if isinstance(score, Grounded) and not self._memory.exists:
-            return replace(score, memory=None)
         if isinstance(score, Consensus) and not self._memory.has_words:
             raise ValueError(NEEDS_WORDS)
         if isinstance(score, Fused) and self._classes and not self._memory.exists:

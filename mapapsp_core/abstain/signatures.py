@@ -18,8 +18,12 @@ from mapapsp_core.method.naming import Score, settings_of
 from mapapsp_core.method.scores import AnyScore, Floats, checked_scores
 from mapapsp_core.method.vectors import unit
 
-_RECIPES = {"grounded": grounded.RECIPE, "fused": fused.RECIPE, "consensus": consensus.RECIPE}
-_RARER_SETTINGS = ("variant", "negatives", "count", "strength", "sentence_weight", "constants")
+_RECIPES = {
+    "grounded": [grounded.RECIPE, grounded.CHECKING],
+    "fused": fused.RECIPE,
+    "consensus": consensus.RECIPE,
+}
+_RARER_SETTINGS = ("variant", "negatives", "count", "strength", "constants")
 # Any change below refuses every threshold that was saved for a function.
 _COLOURS = ("red", "green", "skyblue", "white")
 _CAPTIONS = (

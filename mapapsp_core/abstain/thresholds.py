@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import shlex
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Self
@@ -82,7 +83,10 @@ class SavedThreshold(Guarantee):
             raise ValueError(
                 f"the threshold was made for another scorer: {self._purpose}, and this one is "
                 f"{signature}. Use the same method, memory and settings. If you did, "
-                "that score has since been corrected: score the labelled rows and calibrate again"
+                "that score has since been corrected. Renew the threshold from the same labels:\n"
+                f"  mapapsp score LABELLED.csv{self._options} --out rescored.csv\n"
+                f"  mapapsp calibrate rescored.csv --risk {self.risk:g} --delta {self.delta:g} "
+                "--out renewed.json"
             )
         if sentences and not self.is_for_sentences:
             raise ValueError("the threshold is for whole captions: calibrate on scored sentences")
@@ -110,6 +114,13 @@ class SavedThreshold(Guarantee):
     def is_for_sentences(self) -> bool:
         """Whether it was calibrated on sentences, and not on whole captions."""
         return self.unit in ("trimmed caption", "drawn sentence")
+
+    @property
+    def _options(self) -> str:
+        """Of `mapapsp score`, for the same scorer."""
+        own = {"method": self.method} | self.settings
+        given = (n for n in _SCORER_ARGUMENTS if isinstance(own.get(n), str | int | float))
+        return "".join(f" --{name} {shlex.quote(str(own[name]))}" for name in given)
 
     @property
     def _purpose(self) -> str:

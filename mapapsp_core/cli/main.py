@@ -16,6 +16,7 @@ from mapapsp_core.cli.copies import notebooks
 from mapapsp_core.cli.data import data_commands
 from mapapsp_core.cli.evaluate import evaluate
 from mapapsp_core.cli.features import features, finetune
+from mapapsp_core.cli.label import label
 from mapapsp_core.cli.latency import latency
 from mapapsp_core.cli.memory import memory
 from mapapsp_core.cli.score import score
@@ -31,6 +32,7 @@ _MODEL_PACKAGES = {
     "transformers",
     "open_clip",
     "spacy",
+    "spellchecker",
     "nltk",
     "inflect",
     "pycocoevalcap",
@@ -64,7 +66,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
-for command in (book, notebooks, score, memory, calibrate, evaluate):
+for command in (book, notebooks, score, memory, label, calibrate, evaluate):
     main.add_command(command)
 for command in (add, data_commands, features, finetune, latency, snapshot):
     main.add_command(command)

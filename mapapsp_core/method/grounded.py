@@ -55,7 +55,7 @@ class Grounded(Tunable):
         total = np.bincount(once["item"], once["log"], len(items))
         own = weight * fits + np.bincount(claims["sentence"], claims["log"], len(fits))
         parts = {"cosine": least[:, None], "claims_term": total[:, None]}
-        by_claim = once[["item", "kind", "window"]].assign(
+        by_claim = once[["item", "kind", "written", "window"]].assign(
             role="claim", text=worded(once), chance=np.exp(once["log"])
         )
         frames = [
@@ -80,6 +80,12 @@ def worded(claims: pd.DataFrame) -> list[str]:
     """Such as "cup", "no cat", "green cup" and "four cups"."""
     words = zip(claims["value"], claims["written"], strict=True)
     return [f"{value} {name}".strip() for value, name in words]
+
+
+def window_box(window: int) -> list[float]:
+    """Its left, top, right and bottom, as shares of the image's width and height."""
+    top, left = CORNERS[window]
+    return [round(edge / PATCHES, 2) for edge in (left, top, left + WINDOW, top + WINDOW)]
 
 
 def least_of_each(values: Floats, item: NDArray[np.intp]) -> Floats:

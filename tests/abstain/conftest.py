@@ -20,10 +20,3 @@ def photos(tmp_path, hashed, monkeypatch):
         write_image(tmp_path / name)
     build_memory([f"caption {n}" for n in range(20)], "memory", device="cpu")
     return tmp_path
-
-
-@pytest.fixture(autouse=True)
-def _things_by_the_same_encoder(request, monkeypatch):
-    """The snapshot's vectors are SigLIP's, and do not go with those of the `hashed` encoder."""
-    if "hashed" in request.fixturenames:
-        monkeypatch.setattr("mapapsp_core.abstain.batches.snapshot_things", lambda spec: None)

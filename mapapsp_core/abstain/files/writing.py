@@ -40,11 +40,12 @@ def _delimited(delimiter: str, table: pd.DataFrame, file: BinaryIO) -> None:
     text = io.TextIOWrapper(file, "utf-8", errors="backslashreplace", newline="")
     writer, names = csv.writer(text, delimiter=delimiter), [*table, SEAL_COLUMN]
     writer.writerow(escaped(str(name)) for name in names)
-    writer.writerows([_cell(record.get(name)) for name in names] for record in _records(table))
+    writer.writerows([as_cell(record.get(name)) for name in names] for record in _records(table))
     text.detach()
 
 
-def _cell(value: Any) -> Any:
+def as_cell(value: Any) -> Any:
+    """A value as a CSV file holds it."""
     if value is None or isinstance(value, int | float):
         return value
     return escaped(_json(value) if isinstance(value, list | dict) else _text(value))
