@@ -4,7 +4,10 @@ from importlib import resources
 from pathlib import Path
 
 import numpy as np
+import yaml
 from PIL import Image
+
+from mapapsp_core.files import bundled
 
 PHOTOGRAPHS = Path(str(resources.files("skimage") / "data"))
 _NAMES = ("astronaut.png", "camera.png", "chelsea.png", "coffee.png", "coins.png", "rocket.jpg")
@@ -30,3 +33,9 @@ def captions(count: int) -> list[str]:
     """Each of twelve words, and all different."""
     drawn = np.random.default_rng(0).choice(_WORDS, (count, 11)).tolist()
     return [" ".join([str(number), *words]) for number, words in enumerate(drawn)]
+
+
+def nouns() -> list[str]:
+    """A few hundred everyday ones, to make captions of."""
+    kinds = yaml.safe_load((bundled("data_manifests") / "noun_kinds.yaml").read_bytes())
+    return sorted({word for kind in kinds for words in kind["words"] for word in words.split("/")})

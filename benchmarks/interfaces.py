@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
+from benchmarks.inputs import nouns
 from benchmarks.measure import ROOT, Result, Setup
 from benchmarks.processes import python
-from mapapsp_core.method.words import things
 
 _HOLLOW = "import benchmarks.hollow\n"
 _COMMAND = "from mapapsp_core.cli.main import main\nmain()"
@@ -121,7 +121,7 @@ def write_inputs(folder: Path, count: int) -> Path:
             coarse.resize((500, 375), Image.Resampling.BILINEAR).save(folder / name)
 
     def said(rows: int, sentences: int) -> list[str]:
-        drawn = np.array(things())[rng.integers(len(things()), size=(rows, sentences, 3))].tolist()
+        drawn = rng.choice(nouns(), size=(rows, sentences, 3)).tolist()
         return [" ".join("A {} with a {} by the {}.".format(*one) for one in own) for own in drawn]
 
     scores, losses = rng.uniform(0.5, 1, count * _SCORES_AN_IMAGE), rng.integers(2, size=count)

@@ -4,21 +4,21 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.inputs import jpeg_files
+from benchmarks.inputs import jpeg_files, nouns
 from benchmarks.measure import Result, Setup, race
 from mapapsp_core import Scorer
 from mapapsp_core.data.images import open_image
 from mapapsp_core.extract.models.encoders import load_encoder
-from mapapsp_core.method.words import split_sentences, things
+from mapapsp_core.method.words import split_sentences
 from mapapsp_core.store.manifests import load_profile
 
 
 def run(setup: Setup) -> Iterator[Result]:
     """Six photographs, each with a caption of five sentences. The models are loaded already."""
     with TemporaryDirectory() as folder:
-        paths, nouns = jpeg_files(Path(folder, "images"), 1 if setup.tiny else 6), iter(things())
+        paths, names = jpeg_files(Path(folder, "images"), 1 if setup.tiny else 6), iter(nouns())
         captions = [
-            " ".join(f"A {next(nouns)} lies beside a {next(nouns)}." for _ in range(5))
+            " ".join(f"A {next(names)} lies beside a {next(names)}." for _ in range(5))
             for _ in paths
         ]
         rows = [{"image": p, "prediction": c} for p, c in zip(paths, captions, strict=True)]

@@ -118,7 +118,8 @@ class SavedThreshold(Guarantee):
     @property
     def _options(self) -> str:
         """Of `mapapsp score`, for the same scorer."""
-        own = {"method": self.method} | self.settings
+        function = self.settings.get("function")
+        own = {"method": f"MODULE:{function}" if function else self.method} | self.settings
         given = (n for n in _SCORER_ARGUMENTS if isinstance(own.get(n), str | int | float))
         return "".join(f" --{name} {shlex.quote(str(own[name]))}" for name in given)
 

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mapapsp_core.method.grounded import least_of_each
+from mapapsp_core.method.fused import Fused
+from mapapsp_core.method.grounded import Grounded, least_of_each
 from mapapsp_core.method.items import Items
 from mapapsp_core.method.scores import AnyScore, Floats, Papsp, cosines
 from mapapsp_core.method.words import listed
@@ -19,6 +20,7 @@ from mapapsp_core.study.settings import Settings
 from mapapsp_core.study.workspace import Workspace
 
 _LEAST_CONFIDENCE = 1e-3
+_SEEN = "vinvl", "show_and_tell"  # their validation captions helped to choose the recipe
 
 
 def least_sentence(items: Items) -> Floats:
@@ -41,6 +43,11 @@ def fewest_things(items: Items) -> Floats:
 def cosine_less_things(weight: float, items: Items) -> Floats:
     """PAPSP, less `weight` for each thing that the caption names."""
     return Papsp()(items) + weight * fewest_things(items)
+
+
+def with_memory(weight: float, items: Items) -> Floats:
+    """Our score, plus a multiple of what the default memory adds to the cosine in `fused`."""
+    return Grounded()(items) + weight * (Fused("default")(items) - Papsp()(items))
 
 
 def position(benchmark: Benchmark) -> Floats:
@@ -92,11 +99,17 @@ def on_each_set(scores: Mapping[str, AnyScore], settings: Settings) -> Compariso
     return replace(result, cases=cases)
 
 
+def captioners(settings: Settings) -> tuple[list[str], list[str]]:
+    """COCO's: those that our score never met, and the others."""
+    every = Workspace(settings).profile.dataset("coco").predictors
+    return [name for name in every if name not in _SEEN], [name for name in every if name in _SEEN]
+
+
 def require_data(settings: Settings) -> None:
     """The chapter is for the sample's data sets."""
     if not {"coco", "coco_truth", "flickr8k"} <= Workspace(settings).profile.datasets.keys():
         raise NotComputedError("the profile lacks `coco_truth`, which holds the long captions")
-    benchmark("coco_truth", settings=settings)
+    benchmark("coco_truth", settings=settings).claims()
 
 
 def over_best(result: Comparison, ours: str, rivals: Collection[str]) -> Comparison:

@@ -37,12 +37,14 @@ def compare_own(scores: Mapping[str, AnyScore], settings: Settings) -> Compariso
     if (saved := settings.results / "own_model_rows.csv").exists() and not is_sealed(saved):
         raise ValueError(f"{saved} has been edited, or is not ours: move it away")
     if not settings.own_memory and find_encoder(settings.encoder) != find_encoder(None):
-        scores = {name: score for name, score in scores.items() if not _needs_memory(score)}
+        scores = {
+            name: score for name, score in scores.items() if "memory" not in settings_of(score)
+        }
     with TemporaryDirectory() as vectors:  # so that all scores share one pass of the encoder
         scored, notes = _scored(file, scores, settings, vectors), []
         # Without the long captions, a guarantee would be false for a score that accepts them.
         if scored["truncated"].any() and (whole := _reading_whole_texts(scores)):
-            scores, notes = {"Grounded, no memory": Grounded(None)} | whole, [_TOO_LONG]
+            scores, notes = whole, [_TOO_LONG]
             scored = _scored(file, scores, settings, vectors)
     if scored["score"].isna().all():
         raise ValueError(f"no row of {file} can be scored; {scored['problem'].iloc[0]}")
@@ -88,7 +90,3 @@ def _references(file: Path, settings: Settings) -> Path | None:
 
 def _reading_whole_texts(scores: Mapping[str, AnyScore]) -> dict[str, AnyScore]:
     return {name: s for name, s in scores.items() if isinstance(s, Grounded)}
-
-
-def _needs_memory(score: AnyScore) -> bool:
-    return "memory" in settings_of(score) and not isinstance(score, Grounded)

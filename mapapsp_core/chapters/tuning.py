@@ -2,19 +2,29 @@
 
 import json
 from collections import defaultdict
+from typing import Any
 
+import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
+from scipy.special import logit
+from sklearn.linear_model import LogisticRegression
 
+from mapapsp_core.chapters.claim_kinds import fitted_things
+from mapapsp_core.chapters.hallucination import require_data
 from mapapsp_core.files import bundled
 from mapapsp_core.method.consensus import Consensus
 from mapapsp_core.method.constants import Constants
+from mapapsp_core.method.grounded import Grounded
 from mapapsp_core.report import style, tables
 from mapapsp_core.report.labels import Markdown
+from mapapsp_core.report.pooling import gains
+from mapapsp_core.store.folder import NotComputedError
+from mapapsp_core.study.compare import compare
 from mapapsp_core.study.results import save_json
 from mapapsp_core.study.settings import Settings
-from mapapsp_core.study.tuning import Tuning, tune
+from mapapsp_core.study.tuning import Tuning, climb, tune
 
 _RECORDED = "consensus_sweep"
 
@@ -31,6 +41,27 @@ def consensus_fit(settings: Settings) -> list[Tuning]:
         return []
     score = Consensus(constants=saved["constants"])
     return [Tuning(score, "captioning", pd.DataFrame(saved["sweep"]))]
+
+
+def grounded_fit(settings: Settings) -> list[Tuning]:
+    """A logistic regression on the long captions' things, and then a sweep of the one weight."""
+    settings = settings.changed(part="validation")
+    try:
+        require_data(settings)
+    except NotComputedError:
+        return []
+    things = fitted_things(settings)
+    lead = (things["cosine"] - things["rival"]).to_numpy(float)[:, None]
+    model = LogisticRegression(C=np.inf, tol=1e-8).fit(lead, things["is_true"])
+    prior, slope = logit(things["is_true"].mean()), model.coef_.item()
+    found = {"prior": prior, "slope": slope, "even_lead": (prior - model.intercept_.item()) / slope}
+    score = Grounded(constants={name: float(f"{value:.2g}") for name, value in found.items()})
+
+    def compared(tried: dict[str, Any]) -> pd.DataFrame:
+        both = ["long", "nebula"]
+        return gains(compare(tried, None, "coco_truth", predictor=both, settings=settings).frame)
+
+    return [climb(score, "captioning", ["sentence_weight"], compared, settings)]
 
 
 def save(fits: list[Tuning], settings: Settings) -> pd.DataFrame:

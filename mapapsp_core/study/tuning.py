@@ -1,6 +1,6 @@
 """`tune`: fit a score's constants on validation data."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -16,6 +16,8 @@ from mapapsp_core.store.folder import NotComputedError
 from mapapsp_core.study.benchmarks import Benchmark
 from mapapsp_core.study.compare import compare
 from mapapsp_core.study.settings import Settings
+
+Compared = Callable[[dict[str, Any]], pd.DataFrame]  # from scores to their gains over the first
 
 
 class Tuning(NamedTuple):
@@ -43,25 +45,40 @@ def tune(score: Tunable, task: str, settings: Settings | None = None, **paramete
         raise ValueError("constants are fitted on the validation part, and never on the test part")
     if not isinstance(score, Tunable) or not score.constants_for(task):
         raise ValueError(f"{score!r} has no constants for the task {task!r}")
+    if "memory" not in settings_of(score):
+        raise ValueError(f"`{score.kind}` is fitted by `chapters.tuning.{score.kind}_fit`")
     settings = (settings or Settings()).changed(**parameters | {"part": "validation", "draws": 1})
+    memories = settings_of(score)["memory"], *score.also_tuned_with.get(task, ())
+
+    def compared(tried: dict[str, Any]) -> pd.DataFrame:
+        return pd.concat(_gains(tried, memory, task, settings) for memory in memories)
+
+    return climb(score, task, score.constants_for(task).keys(), compared, settings)
+
+
+def climb(
+    score: Tunable, task: str, names: Collection[str], compared: Compared, settings: Settings
+) -> Tuning:
+    """Move the constants `names` while the gains that `compared` gives are clearly above zero."""
     while True:
-        sweep = _sweep(score, task, settings)
+        steps = [step for step in _steps(score, task, settings) if step["constant"] in names]
+        sweep = _sweep(score, steps, compared, settings)
         if not (clear := sweep[sweep["low"] > 0].nlargest(1, "gain").to_dict("records")):
             return Tuning(score, task, sweep)
         score = _with(score, clear[0]["constant"], clear[0]["tried"])
 
 
-def _sweep(score: Tunable, task: str, settings: Settings) -> pd.DataFrame:
-    steps = {f"{s['constant']} = {s['tried']}": s for s in _steps(score, task, settings)}
+def _sweep(
+    score: Tunable, each: list[dict[str, Any]], compared: Compared, settings: Settings
+) -> pd.DataFrame:
+    steps = {f"{s['constant']} = {s['tried']}": s for s in each}
     if not steps:
         raise ValueError(f"strengths = {settings.strengths} changes no constant")
     tried = {"As it is": score} | {
         n: _with(score, s["constant"], s["tried"]) for n, s in steps.items()
     }
-    memories = settings_of(score)["memory"], *score.also_tuned_with.get(task, ())
-    rows = pd.concat(_gains(tried, memory, task, settings) for memory in memories)
-    if rows.empty:
-        raise NotComputedError(f"nothing could be tried on the validation data for {task}")
+    if (rows := compared(tried)).empty:
+        raise NotComputedError(f"nothing could be tried on the validation data for {score.kind}")
     found = [s | dict(pooled(select(rows, method=n), len(steps))) for n, s in steps.items()]
     return pd.DataFrame(found).drop(columns=["detectable", "paper"]).assign(kind=score.kind)
 

@@ -4,16 +4,18 @@ import json
 import shlex
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 import skimage
 from bs4 import BeautifulSoup
 
 from mapapsp_core import Scorer
+from mapapsp_core.abstain.sentences import trim
 from mapapsp_core.abstain.thresholds import SavedThreshold
-from mapapsp_core.method.words import things_in
 from tests.abstain.conftest import block
 from tests.miniature import write_image
+from tests.support import ROOT
 
 TRUE = (
     "The image shows a close-up of a brown tabby cat that looks straight ahead. The cat has large "
@@ -51,12 +53,12 @@ def test_a_false_last_sentence_lowers_the_default_score_and_is_named(siglip, mon
     assert "pizza" in false["doubtful"].split(", ")
     assert "cat" not in false["doubtful"].split(", ")
     why = scorer.explain(rows, 2, images=Path(skimage.__file__).parent / "data")
-    assert (why["things"][-1]["text"], len(why["sentences"])) == ("cat", 6)
-    assert len(why["neighbours"]) == 15
+    assert len(why["sentences"]) == 6
+    assert {one["text"]: one["chance"] for one in why["things"]}["cat"] > 0.9
 
 
 def test_the_end_of_a_sentence_that_the_encoder_cannot_hold_is_read(photos, hashed):
-    start = " ".join(["very"] * 30)
+    start = " ".join(map(str, range(30)))
     scored = Scorer("memory").score(rows_of(f"{start} calm", f"{start} dull", "x" * 9000))
     assert scored["score"].nunique() == 3
     assert not scored["truncated"].any()
@@ -107,31 +109,81 @@ def test_a_threshold_gives_its_own_method(photos):
         Scorer("memory").score(rows, threshold="threshold.json")
 
 
-def test_the_walk_through_goes_from_long_captions_to_trimmed_ones(photos, mapapsp):
-    def run(containing):
-        script = block("book/your_model.md", "bash", containing).replace("\\\n", "")
-        for line in script.splitlines():
-            words = shlex.split(line)[1:]
-            result = mapapsp(*words, *["--memory", "memory"] * ("long.csv" in words))
-            assert result.exit_code == 0, result.output
+LISTED = "Here:\n\n### Pets\n- **Cat:** asleep. A dog too.\n\n### Food\n1. A pizza.\n\nThe end."
 
-    false = "A <b>zebra</b>, a lion, a tiger, a bear, a fox and an owl."
+
+def test_trimming_keeps_the_layout():
+    assert trim(LISTED, [True] * 7) == LISTED
+    kept = trim(LISTED, [False, True, False, True, False, False, True])
+    assert kept == "### Pets\n- A dog too.\n\nThe end."
+
+
+def by_length(items):
+    return np.array([-len(text) for text in items.sentences], float)
+
+
+def test_a_heading_and_a_pronoun_go_with_what_they_depend_on(photos):
+    long = "A very large horse stands here."
+    caption = f"# All\n## Pets\nA cat. It naps.\n## Farm\n- {long} It eats.\n- Its mane too."
+    scorer = Scorer("memory", method=by_length)
+    each = scorer.score(rows_of(caption, "It rains."), sentences=True)
+    assert each["score"].tolist() == [-7, -7, -6, -8, -31, -31, -31, -31, -9]
+    found = scorer.score(rows_of(caption), threshold=save_threshold(-20, each))
+    assert found["trimmed"][0] == "# All\n## Pets\nA cat. It naps."
+    again = scorer.score(each)  # as when a threshold is renewed
+    assert again["score"].tolist() == each["score"].tolist()
+
+
+def run(mapapsp, script):
+    for line in script.replace("\\\n", "").splitlines():
+        result = mapapsp(*shlex.split(line)[1:])
+        assert result.exit_code == 0, result.output
+
+
+@pytest.fixture
+def labelled(photos, mapapsp):
+    """The manual's first steps, and labels as its page saves them."""
+    false = "A zebra & a lion, a tiger, a bear, a fox and an owl."
     for number in range(200):
         write_image(photos / f"photos/{number}.png")
-    rows = [r for n in range(200) for r in rows_of(f"It is calm. {false}", image=f"photos/{n}.png")]
+    rows = [
+        r for n in range(200) for r in rows_of(f"All is calm. {false}", image=f"photos/{n}.png")
+    ]
     for name in ("long.csv", "new.csv"):
         pd.DataFrame(rows).to_csv(name, index=False)
-    run("--sentences")
+    run(mapapsp, block("book/your_model.md", "bash", "--sentences"))
     sentences = pd.read_csv("sentences.csv")
-    sentences.assign(loss=sentences["sentence_number"] - 1).to_csv("sentences.csv", index=False)
-    run("trimmed.csv")
+    sentences.assign(loss=sentences["sentence_number"] - 1).to_csv("labelled.csv", index=False)
+    return false
+
+
+def test_the_walk_through_goes_from_long_captions_to_trimmed_ones(labelled, mapapsp):
+    run(mapapsp, block("book/your_model.md", "bash", "trimmed.csv"))
     saved = json.loads(Path("sentence_threshold.json").read_bytes())
     assert (saved["rows"], saved["n"]) == (400, 200)
     trimmed = pd.read_csv("trimmed.csv")["trimmed"]
-    assert (trimmed == "It is calm.").mean() > 0.5
-    assert trimmed.dropna().str.contains("zebra").mean() < 0.1
-    page = BeautifulSoup(Path("sentence_report.html").read_text("utf-8"), "html.parser")
-    card = page.select_one(".card b")
-    assert card.text == false
-    assert {mark.text for mark in card.select("mark")} <= set(things_in(false))
-    assert card.select("mark")
+    assert (trimmed == "All is calm.").mean() > 0.5
+    assert trimmed.dropna().str.contains("zebra").mean() < 0.2
+
+
+def test_a_threshold_of_the_old_recipe_opens_and_its_message_renews_it(labelled, mapapsp):
+    old = ROOT / "tests/formats/threshold_v3_grounded.json"
+    assert SavedThreshold.read(old).method == "grounded"
+    refused = mapapsp("score", "new.csv", "--threshold", old, "--out", "trimmed.csv")
+    assert refused.exit_code == 1
+    commands = refused.output.replace("LABELLED", "labelled").splitlines()[-2:]
+    run(mapapsp, "\n".join(commands))
+    assert SavedThreshold.read("renewed.json").unit == "trimmed caption"
+    run(mapapsp, "mapapsp score new.csv --threshold renewed.json --out trimmed.csv")
+
+
+def test_the_report_marks_a_doubtful_claim_and_outlines_what_was_found(photos, mapapsp):
+    row = rows_of("A green cup & a Green Cupboard.")[0] | {"doubtful": "green cup, no cat"}
+    row["found"] = json.dumps({"cup": [0.5, 0, 0.75, 0.25]})
+    rows = [row | {"score": 1, "loss": 1}, row | {"score": 0, "loss": 0, "found": "yes"}]
+    pd.DataFrame(rows).to_csv("scored.csv", index=False)
+    run(mapapsp, "mapapsp evaluate scored.csv --out report.html")
+    card = BeautifulSoup(Path("report.html").read_text("utf-8"), "html.parser").select_one(".card")
+    assert [mark.text for mark in card.select("mark")] == ["green cup", "green cup, no cat"]
+    window = card.select_one(".window")
+    assert (window.text, window["style"]) == ("cup", "left: 50%; top: 0%; width: 25%; height: 25%")

@@ -1,8 +1,11 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 from filelock import FileLock
+
+from tests.support import need, need_program
 
 
 @pytest.fixture(scope="session")
@@ -17,3 +20,10 @@ def build(tmp_path_factory, mapapsp):
             done = mapapsp("book", "--out", out)
             assert done.exit_code == 0, done.output
     return out
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("google-chrome") or need_program("chromium")
+    with need("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,7 +10,7 @@ from urllib.parse import unquote, urlparse
 import pytest
 import yaml
 
-from tests.support import ROOT, need, need_program
+from tests.support import ROOT, need
 
 TOC = yaml.safe_load((ROOT / "book/_toc.yml").read_text())
 CHAPTERS = [chapter for part in TOC["parts"] for chapter in part["chapters"]]
@@ -29,13 +28,6 @@ CUT_TABLES = """() => {
         .filter(table => excess(table, table) > 1)
         .map(table => `${excess(table, table)} px: ${table.rows[0].innerText}`);
 }"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("google-chrome") or need_program("chromium")
-    with need("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture(scope="module")

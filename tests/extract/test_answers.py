@@ -7,14 +7,15 @@ import pytest
 
 from mapapsp_core import benchmark
 from mapapsp_core.chapters.hallucination import detector, fewest_things, fewest_words, position
-from mapapsp_core.extract.answers import plan_words
+from mapapsp_core.extract.answers import plan_claims, plan_words
 from mapapsp_core.extract.job import FeatureJob, ModelJob
 from mapapsp_core.extract.plans import plan_tables
 from mapapsp_core.extract.rivals import plan_rivals
 from mapapsp_core.extract.survey import survey_data
+from mapapsp_core.method.grounded import worded
 from mapapsp_core.store.folder import Store
 from mapapsp_core.store.manifests import load_profile
-from tests.miniature import HashEncoder, write, write_image
+from tests.miniature import HashChecker, HashEncoder, write, write_image
 from tests.support import need, need_negatives
 
 CAPTIONS = {1: "A dog runs. Two cats follow a dog.", 2: "A cat sleeps."}
@@ -50,12 +51,18 @@ def truth(tmp_path_factory):
     write(root / "coco.yaml", sample.dataset("coco").model_dump(exclude={"predictors"}))
     write(root / "hash.yaml", {"title": "Hash", "library": "transformers", "model": "hash"})
     listed = {"encoders": ["hash.yaml"], "datasets": ["coco.yaml", "coco_truth.yaml"]}
-    path = write(root / "p.yaml", listed | {"generic_memory": "coco", "store": "store"})
+    path = write(
+        root / "p.yaml",
+        listed | {"checker": "siglip2_b16", "generic_memory": "coco", "store": "store"},
+    )
     survey = survey_data(profile := load_profile(path), root)
     store = Store(profile.store, profile.encoder())
     sources = [survey.source(name, store) for name in profile.datasets]
     plans = [plan for s in sources for stage in (plan_tables, plan_words) for plan in stage(s)]
-    FeatureJob(store, lambda int8: HashEncoder()).run(plans)
+    job = FeatureJob(store, lambda int8: HashEncoder())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("mapapsp_core.extract.checker._load", lambda *_: HashChecker())
+        job.run([*plans, *plan_claims(sources[1], job.embedder)])
     found = need("mapapsp_core.extract.models.vision").Detection
     seen = [found("dog", 0.25), found("dog", 0.5)]
     detector = SimpleNamespace(names={0: "dog", 1: "cat"}, detect=lambda image: seen)
@@ -75,8 +82,20 @@ def test_captions_and_sentences_get_their_losses_and_vectors(truth):
 
 
 def test_the_memory_holds_only_the_other_image(truth):
-    memory = truth("long").items.memory("in_domain")
-    assert memory.nouns_at(np.arange(len(memory))) == [["bus", "dog"]]
+    assert len(truth("long").items.memory("in_domain")) == 1
+
+
+def test_each_claim_is_stored_with_its_sentence_and_a_score_cannot_see_its_truth(truth):
+    long, sentences = truth("long"), truth("sentences")
+    claims = long.claims()
+    assert worded(claims) == ["dog", "cats", "two cats", "dog", "cat"]
+    assert claims["is_there"].tolist() == [True, False, False, True, True]
+    assert (claims["item"].tolist(), claims["sentence"].tolist()) == (
+        [0, 0, 0, 0, 1],
+        [0, 1, 1, 1, 2],
+    )
+    assert sentences.items.claims()["item"].tolist() == [0, 1, 1, 1, 2]
+    assert "is_there" not in long.items.claims()
 
 
 def test_the_rivals_by_hand(truth):

@@ -1,82 +1,60 @@
+"""The grounded score against arithmetic by hand."""
+
 from math import exp, log
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from mapapsp_core import Items, Memory, benchmark, scores
-from mapapsp_core.method.items import Sentences
-from mapapsp_core.method.words import things
+from mapapsp_core import benchmark, scores
+from mapapsp_core.method.grounded import window_box
+from mapapsp_core.method.items import Items, Sentences
 
-AXES = np.eye(len(things()) + 2, dtype=np.float32)  # one for each thing, so none is a synonym
-SCENE, OTHER = AXES[-2:]
-
-
-def near(cosine, axis=SCENE):
-    return cosine * axis + np.sqrt(1 - cosine**2) * OTHER
+SCORE = scores.Grounded(
+    constants={"prior": 1.0, "slope": 50.0, "even_lead": 0.02, "sentence_weight": 2.0}
+)
 
 
-def items_of(*sentences, image=SCENE, things=AXES[:-2]):
-    """One caption. Each sentence is its cosine with `SCENE`, and its nouns."""
-    vectors = np.stack([near(cosine) for cosine, _ in sentences])
-    zeros = np.zeros(len(sentences), int)
-    read = Sentences(zeros, vectors, [nouns for _, nouns in sentences], zeros)
-    return Items(
-        image[None],
-        vectors[:1, None],
-        np.zeros(1, int),
-        "toy",
-        _source=SimpleNamespace(
-            memory=lambda given: given, sentences=lambda: read, thing_vectors=lambda: things
-        ),
-    )
-
-
-def memory_of(fit, nouns=(["dog"], ["cat", "dog"], ["dog"], ["cat"])):
-    """Four captions that fit alike. Three name a dog, and two a cat."""
-    return Memory([near(fit)] * 4, encoder="toy", nouns_at=lambda rows: [nouns[n] for n in rows])
+def items_of(fits, *claims):
+    """One caption. A claim is its sentence, kind, value, and lead over its rival."""
+    vectors = np.array([[fit, np.sqrt(1 - fit**2)] for fit in fits])
+    read = Sentences(np.zeros(len(fits), int), vectors, [], np.ones(len(fits), int))
+    found = pd.DataFrame(claims, columns=["sentence", "kind", "value", "cosine"])
+    found = found.assign(item=0, thing="cup", written="cup", rival=0.0, window=0)
+    source = SimpleNamespace(sentences=lambda: read, claims=lambda: found.astype({"sentence": int}))
+    return Items(np.eye(2)[:1], vectors[None, :1], np.zeros(1, int), "toy", _source=source)
 
 
 def log_chance(odds):
     return -log(1 + exp(-odds))
 
 
-def informed(share):
-    return log_chance(0.62 * log(share + 0.001) + 0.39 * log(share + 0.00001) + 5.36)
-
-
-def test_a_case_worked_by_hand():
-    items = items_of((0.3, ["dog"]), (0.1, ["cat", "dog"]))
-    expected = informed(3 / 4) + informed(2 / 4) + 5 * 0.1  # the dog counts once
-    assert scores.Grounded(memory_of(0.1))(items) == pytest.approx([expected], abs=1e-6)
-
-
-def test_a_caption_that_names_nothing_is_judged_by_its_least_sentence():
-    items = items_of((0.3, []), (-0.2, []))
-    assert scores.Grounded(memory_of(0.1), 1)(items) == pytest.approx([-0.2])
-
-
 @pytest.mark.parametrize(
-    ("noun", "memory"),
-    [
-        ("zebra", memory_of(0.1)),
-        ("dog", memory_of(0.0)),
-        ("dog", Memory([near(0.1)], encoder="toy")),
-        ("dog", None),
-    ],
-    ids=["unknown noun", "other domain", "no words", "no memory"],
+    ("kind", "value", "odds"),
+    [("thing", "", 3), ("denial", "no", -1), ("colour", "red", 7), ("count", "two", 7)],
 )
-def test_it_falls_back_to_the_image(noun, memory):
-    image = 0.1 * AXES[things().index(noun)] + np.sqrt(0.99) * SCENE
-    found = scores.Grounded(memory, 0)(items_of((0.1, [noun]), image=image))
-    assert found == pytest.approx([log_chance(19 * 0.1 + 0.62)], abs=1e-6)
+def test_a_claims_chance_follows_its_lead(kind, value, odds):
+    assert SCORE(items_of([0.1], (0, kind, value, 0.06))) == pytest.approx([0.2 + log_chance(odds)])
 
 
-def test_a_synonym_shares_its_support():
-    vectors = AXES[:-2].copy()
-    vectors[things().index("puppy")] = vectors[things().index("dog")]
-    items, memory = items_of((0.1, ["puppy"]), things=vectors), memory_of(0.1, [["dog"]] * 4)
-    assert scores.Grounded(memory, 0)(items) == pytest.approx([informed(1 / 2)], abs=1e-6)
+def test_a_caption_has_its_least_cosine_and_each_claim_once():
+    items = items_of(
+        [0.3, 0.1], (0, "thing", "", 0), (1, "thing", "", 0), (1, "colour", "red", -0.02)
+    )
+    assert SCORE(items) == pytest.approx([0.2 + log(0.5) + log_chance(-1)])
+    found = SCORE.explain(items)
+    assert found.query("role == 'claim'")["text"].tolist() == ["red cup", "cup"]
+    each = found.query("role == 'sentence'")["score"].tolist()
+    assert each == pytest.approx([0.6 + log(0.5), 0.2 + log(0.5) + log_chance(-1)])
+
+
+def test_a_caption_that_claims_nothing_has_its_cosine():
+    assert SCORE(items_of([0.1])) == pytest.approx([0.2])
+
+
+def test_windows_run_along_the_rows():
+    assert (window_box(6), window_box(48)) == ([0.71, 0, 1, 0.29], [0.71, 0.71, 1, 1])
 
 
 def test_each_caption_and_sentence_is_scored_alone():
