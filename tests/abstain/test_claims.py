@@ -26,7 +26,7 @@ DOUBTS = {
     "coffee.png": {
         "Overall, a cup stands on a saucer.": "",
         "A red cup on a saucer.": "",
-        "A green cup on a saucer.": "green cup",
+        "A blue cup on a saucer.": "blue cup",
         "Four cups on a saucer.": "four cups",
     },
 }
@@ -48,7 +48,7 @@ CAPTIONS = [
     "A Shiba Inu in a hoodie takes a selfie.",
     "A grey aeroplane with a colourful tail.",
     'A sign reads "Bienvenidos a la ciudad de Oaxaca".',
-    "A very, very, very big dog, at < 3 m and > 1 m.",
+    "A very, very, very big dog: < 3 m, > 1 m.",
 ]
 
 

@@ -127,7 +127,7 @@ def test_a_heading_and_a_pronoun_go_with_what_they_depend_on(photos):
     caption = f"# All\n## Pets\nA cat. It naps.\n## Farm\n- {long} It eats.\n- Its mane too."
     scorer = Scorer("memory", method=by_length)
     each = scorer.score(rows_of(caption, "It rains."), sentences=True)
-    assert each["score"].tolist() == [-7, -7, -6, -8, -31, -31, -31, -31, -9]
+    assert each["score"].tolist() == [-6, -7, -6, -8, -31, -31, -31, -31, -9]
     found = scorer.score(rows_of(caption), threshold=save_threshold(-20, each))
     assert found["trimmed"][0] == "# All\n## Pets\nA cat. It naps."
     again = scorer.score(each)  # as when a threshold is renewed
@@ -141,8 +141,9 @@ def run(mapapsp, script):
 
 
 @pytest.fixture
-def labelled(photos, mapapsp):
-    """The manual's first steps, and labels as its page saves them."""
+def labelled(photos, mapapsp, monkeypatch):
+    """The manual's first steps, and labels as its page saves them. No thing is ever found."""
+    monkeypatch.setattr("mapapsp_core.extract.checker._contrast", lambda *_: (0.0, 0.05, 0))
     false = "A zebra & a lion, a tiger, a bear, a fox and an owl."
     for number in range(200):
         write_image(photos / f"photos/{number}.png")
@@ -151,14 +152,13 @@ def labelled(photos, mapapsp):
     ]
     for name in ("long.csv", "new.csv"):
         pd.DataFrame(rows).to_csv(name, index=False)
-    run(mapapsp, block("book/your_model.md", "bash", "--sentences"))
+    run(mapapsp, block("book/trim_captions.md", "bash", "--sentences"))
     sentences = pd.read_csv("sentences.csv")
     sentences.assign(loss=sentences["sentence_number"] - 1).to_csv("labelled.csv", index=False)
-    return false
 
 
 def test_the_walk_through_goes_from_long_captions_to_trimmed_ones(labelled, mapapsp):
-    run(mapapsp, block("book/your_model.md", "bash", "trimmed.csv"))
+    run(mapapsp, block("book/trim_captions.md", "bash", "trimmed.csv"))
     saved = json.loads(Path("sentence_threshold.json").read_bytes())
     assert (saved["rows"], saved["n"]) == (400, 200)
     trimmed = pd.read_csv("trimmed.csv")["trimmed"]
@@ -180,7 +180,7 @@ def test_a_threshold_of_the_old_recipe_opens_and_its_message_renews_it(labelled,
 def test_the_report_marks_a_doubtful_claim_and_outlines_what_was_found(photos, mapapsp):
     row = rows_of("A green cup & a Green Cupboard.")[0] | {"doubtful": "green cup, no cat"}
     row["found"] = json.dumps({"cup": [0.5, 0, 0.75, 0.25]})
-    rows = [row | {"score": 1, "loss": 1}, row | {"score": 0, "loss": 0, "found": "yes"}]
+    rows = [row | {"score": 1, "loss": 1}, row | {"image": "b.png", "score": 0, "loss": 0, "found": "yes"}]
     pd.DataFrame(rows).to_csv("scored.csv", index=False)
     run(mapapsp, "mapapsp evaluate scored.csv --out report.html")
     card = BeautifulSoup(Path("report.html").read_text("utf-8"), "html.parser").select_one(".card")

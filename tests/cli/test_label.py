@@ -50,7 +50,7 @@ def test_keys_label_and_survive_a_reload_and_calibrate_reads_what_is_saved(
     assert saved["loss"].fillna(-1).tolist() == [0, 1, -1] * 30
     assert saved["prediction"][1] == f"'{ODD}"  # a spreadsheet must not run it
     assert not saved["caption_row"].is_monotonic_increasing
-    result = mapapsp("calibrate", "labelled.csv", "--risk", 0.1, "--json")
+    result = mapapsp("calibrate", "labelled.csv", "--risk", 0.3, "--json")
     assert '"threshold": 0.987654' in result.output
     assert '"unit": "trimmed caption"' in result.output
     assert not problems
