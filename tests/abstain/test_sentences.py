@@ -180,7 +180,10 @@ def test_a_threshold_of_the_old_recipe_opens_and_its_message_renews_it(labelled,
 def test_the_report_marks_a_doubtful_claim_and_outlines_what_was_found(photos, mapapsp):
     row = rows_of("A green cup & a Green Cupboard.")[0] | {"doubtful": "green cup, no cat"}
     row["found"] = json.dumps({"cup": [0.5, 0, 0.75, 0.25]})
-    rows = [row | {"score": 1, "loss": 1}, row | {"image": "b.png", "score": 0, "loss": 0, "found": "yes"}]
+    rows = [
+        row | {"score": 1, "loss": 1},
+        row | {"image": "b.png", "score": 0, "loss": 0, "found": "yes"},
+    ]
     pd.DataFrame(rows).to_csv("scored.csv", index=False)
     run(mapapsp, "mapapsp evaluate scored.csv --out report.html")
     card = BeautifulSoup(Path("report.html").read_text("utf-8"), "html.parser").select_one(".card")
