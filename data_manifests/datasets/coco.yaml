@@ -35,6 +35,7 @@ predictors:
     stand_in: SmolVLM-256M replaces the paper's captioner
     negatives: [all_nouns, one_noun, flan_t5_base]
     likelihood: 300
+changed_references: true
 detector: detr_resnet50
 # At 4 bits, the small memory moves VALSE's AURC by more than the snapshot's budget of 0.005.
 snapshot_bits: {captions: 8}

@@ -16,7 +16,7 @@ METHODS: dict[str, type[Score]] = {
         *(Papsp, Contrastive, Proxy, MaPapsp),
     )
 }
-DEFAULTS = {"captioning": "grounded", "classification": "fused", "matching": "fused"}
+DEFAULTS = {"captioning": "grounded", "classification": "fused", "matching": "contrastive"}
 
 
 def find_score(method: str | AnyScore) -> AnyScore:

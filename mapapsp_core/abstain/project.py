@@ -26,7 +26,7 @@ from mapapsp_core.extract.job import FeatureJob
 from mapapsp_core.extract.plans import ReadDataset, plan_predictions, plan_tables
 from mapapsp_core.files import bundled, write_atomically
 from mapapsp_core.report.labels import TASKS
-from mapapsp_core.store.folder import Entry, Store
+from mapapsp_core.store.folder import CHANGED, Entry, Store
 from mapapsp_core.store.manifests import DatasetSpec, PredictorSpec, Profile, load_profile
 
 _IMAGE_IDS: dict[str, Callable[[str], str]] = {  # by the data set's reader
@@ -62,12 +62,14 @@ class Project:
         spec = self.profile.dataset(dataset)
         if spec.task != "captioning":
             raise ValueError(f"{spec.title} is no captioning data set")
-        _check_new(name, [*spec.predictors, *spec.pools, "rated", "all"])
+        _check_new(name, [*spec.predictors, *spec.pools, "rated", "all", CHANGED])
         captions = _captions(source, spec)
         file = (self.folder / "captions" / f"{dataset}-{name}.json").resolve()
         write_atomically(file, json.dumps(captions).encode())
         own = {name: PredictorSpec(title=name, file=str(file))}
-        read = self._read(spec.model_copy(update={"predictors": own}), data)
+        read = self._read(
+            spec.model_copy(update={"predictors": own, "changed_references": False}), data
+        )
         read = replace(read, data=replace(read.data, rated=[]))
         job = FeatureJob(read.store, device=self.device)
         plans = [*plan_predictions(read, name), *plan_words(read), *plan_consensus(read)]

@@ -60,8 +60,9 @@ class Scorer:
             captions of that data set. The default is all three.
         method: Any function of `Items`, or its name as `module:function`. Or one of ours:
             `grounded`, `fused`, `consensus`, `papsp`, `contrastive`, `proxy` or `ma_papsp`. The
-            default is `grounded` for captions, and else `fused`. It must judge each item alone,
-            as it sees a batch. It gets `memory` as `in_domain`, `out_of_domain`, `mixed` or
+            default is `grounded` for captions, `fused` for classes and `contrastive` for matching.
+            It must judge each item alone, as it sees a batch.
+            It gets `memory` as `in_domain`, `out_of_domain`, `mixed` or
             `default`, and may name no other.
         task: `captioning`, `classification` or `matching`. The default is classification if there
             are `classes`, and otherwise captioning.

@@ -1,19 +1,20 @@
 """How well one claim is told true from false: a thing, a colour or a count."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import log_expit, logit
 
-from mapapsp_core.method.grounded import Grounded, log_odds
+from mapapsp_core.method.grounded import Grounded, claims_term, log_odds
 from mapapsp_core.method.scores import Floats
 from mapapsp_core.selective.bootstrap import Estimate, resample_counts
-from mapapsp_core.store.folder import Entry, claims_entry
+from mapapsp_core.store.folder import CHANGED, Entry, claims_entry
 from mapapsp_core.study.benchmarks import Benchmark, benchmark
 from mapapsp_core.study.results import estimated, to_frame
 from mapapsp_core.study.settings import Settings
+from mapapsp_core.study.workspace import Workspace
 
 OURS, COSINE, BLIND = "Grounded", "The sentence's cosine", "The word alone"
 
@@ -39,30 +40,38 @@ def fitted_things(settings: Settings) -> pd.DataFrame:
 def word_alone(whole: Benchmark) -> Floats:
     """`grounded` with no image: a thing's chance is how often that word is true."""
     claims = whole.claims().query("kind == 'thing'").drop_duplicates(["item", "thing"])
-    logs = log_expit(_odds_of_words(claims["thing"], whole.work.settings))
-    return np.asarray(np.bincount(claims["item"], logs, len(whole.rows)), np.float64)
+    chances = _chances_of_words(claims["thing"], whole.work.settings)
+    constants = Grounded().constants_for("captioning")
+    return claims_term(claims["item"], chances, len(whole.rows), constants)
 
 
 def aurocs(score: Grounded, captioners: Sequence[str], settings: Settings) -> pd.DataFrame:
-    """Result rows for each kind of claim. A thing is also judged among its own word's uses."""
+    """Result rows for each kind of claim. Each is also judged among its own word's uses."""
     short = (benchmark("coco", predictor=name, settings=settings) for name in captioners)
     long = judged_things(benchmark("coco_truth", predictor="long", settings=settings))
-    pairs = benchmark("sugarcrepe", settings=settings)
-    cases = {
-        "A thing, in long captions": (long, None),
-        "The same, within one word": (long, "thing"),
-        "Within one word, short captions": (pd.concat(map(judged_things, short)), "thing"),
-        "A colour": (_differing(pairs, "colour"), None),
-        "A count": (_differing(pairs, "count"), None),
+    changed = _changed(benchmark("coco", settings=settings))
+    kinds = {
+        "A thing, in long captions": (long, "thing"),
+        "A thing, in short captions": (pd.concat(map(judged_things, short)), "thing"),
+        "A colour": (changed.query("kind == 'colour'"), "value"),
+        "A count": (changed.query("kind == 'count'"), "value"),
     }
-    rows = []
-    for title, (claims, within) in cases.items():
+    rows, encoder = [], Workspace(settings).encoder.name
+    for (name, (claims, word)), is_within in product(kinds.items(), (False, True)):
         values = {OURS: log_odds(claims, score.constants_for("captioning")), COSINE: claims["fit"]}
-        if "is_there" in claims:
-            values[BLIND] = _odds_of_words(claims["thing"], settings)
-        about = {"title": title, "case": title, "group": "Claims", "n": len(claims)}
-        about |= {"error_rate": 1 - claims["is_true"].mean(), "sp_vlm": pairs.work.encoder.name}
-        rows += _rows(about, values, claims, within, settings)
+        if not is_within and word == "thing":
+            values[BLIND] = _chances_of_words(claims["thing"], settings)
+        title, strata = (f"{name}, within one word", claims[word]) if is_within else (name, None)
+        about: dict[str, Any] = {
+            "title": title,
+            "case": title,
+            "group": "Claims",
+            "sp_vlm": encoder,
+        }
+        about |= {"n": len(claims), "error_rate": 1 - claims["is_true"].mean()}
+        how = claims["is_true"], claims["image_id"], strata, settings.resamples, settings.seed
+        for method, own in values.items():
+            rows.append(estimated(about | {"method": method}, "auroc", auroc(own, *how)))
     return to_frame(rows)
 
 
@@ -83,32 +92,17 @@ def auroc(
     return Estimate(won[0] / pairs[0], won[1:][pairs[1:] > 0] / pairs[1:][pairs[1:] > 0])
 
 
-def _rows(
-    about: dict[str, Any],
-    values: Mapping[str, Any],
-    claims: pd.DataFrame,
-    within: str | None,
-    settings: Settings,
-) -> Iterator[dict[str, Any]]:
-    how = claims["is_true"], claims["image_id"], claims[within] if within else None
-    for name, own in values.items():
-        found = auroc(own, *how, settings.resamples, settings.seed)
-        yield estimated(about | {"method": name, "kind": name.lower()}, "auroc", found)
-
-
-def _odds_of_words(things: "pd.Series[str]", settings: Settings) -> Floats:
+def _chances_of_words(things: "pd.Series[str]", settings: Settings) -> Floats:
     """A word that CHAIR never judged is taken to be true."""
     uses = fitted_things(settings).groupby("thing")["is_true"]
-    return np.asarray(logit(things.map((uses.sum() + 1) / (uses.size() + 2)).fillna(0.99)))
+    return np.asarray(things.map((uses.sum() + 1) / (uses.size() + 2)).fillna(1))
 
 
-def _differing(pairs: Benchmark, kind: str) -> pd.DataFrame:
-    """The true and the false claim of each pair that differs in one alone."""
-    work, name = pairs.work, pairs.spec.name
-    claims = work.table(claims_entry(work.profile, name, "pairs")).rows
-    claims = claims[claims["kind"] == kind].merge(pairs.rows[["id", "image_id"]].reset_index())
-    table, is_true = work.table(Entry(name, "pairs")), (claims["position"] == 1).to_numpy()
-    at = pd.Index(table.rows["id"]).get_indexer(pd.Index(claims["id"]))
-    said = np.where(is_true[:, None], table.vectors["true"][at], table.vectors["false"][at])
-    fit = (pairs.items.images[claims["index"]] * said).sum(axis=1)
-    return claims.drop(columns="is_there", errors="ignore").assign(is_true=is_true, fit=fit)
+def _changed(whole: Benchmark) -> pd.DataFrame:
+    """The references' colours and counts, each once true and once changed to a false one."""
+    work, name = whole.work, whole.spec.name
+    said, images = work.table(Entry(name, "sentences", CHANGED)), work.table(Entry(name, "images"))
+    at = pd.Index(images.rows["image_id"]).get_indexer(pd.Index(said.rows["image_id"]))
+    fit = (images.vectors["vector"][at] * said.vectors["vector"]).sum(axis=1)
+    claims = work.table(claims_entry(work.profile, name, CHANGED)).rows
+    return claims.merge(said.rows.assign(fit=fit, is_true=said.rows["position"] == 1))

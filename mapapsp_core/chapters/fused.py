@@ -24,7 +24,6 @@ _CHOICES = (  # what you have, its task, our score, and the one to take if ours 
     ("Captions judged by wording, and a memory in their style", "captioning", "consensus", "papsp"),
     ("The same, without the memory's text", "captioning", "fused", "papsp"),
     ("Classes, and labelled images", "classification", "fused", "contrastive"),
-    ("Choices whose false sentences read oddly", "matching", "fused", "contrastive"),
 )
 
 
@@ -114,7 +113,9 @@ def choices(table: Results, truth: pd.DataFrame) -> Markdown:
     ]
     header = ["You have", "Take", "Gain over the plain score", "Its spread"]
     header += ["Errors in the best 80%", "Gain over the best rival"]
-    return markdown([*cells, ["Other classes or choices", "`contrastive`"]], header)
+    return markdown(
+        [*cells, ["Classes with no labels, or a choice of sentences", "`contrastive`"]], header
+    )
 
 
 def class_advice(beyond: pd.DataFrame) -> Finding:
@@ -142,9 +143,9 @@ def caption_advice(truth: pd.DataFrame) -> Finding:
     groups = "Short captions", "Nebula", "Flickr8k's experts"
     short, nebula, experts = (Results(truth).gain(method="Grounded", group=g) for g in groups)
     return Finding(
-        "For captions, take our `grounded`. On COCO, where we tuned it, its AURC for false objects "
-        f"in short captions is {short.size} below PAPSP's ({short.spread} by captioner; errors in "
-        f"the best 80%: {short.at_80}). By people's ratings it is no better, and on one set "
+        "For false captions, take our `grounded`. On COCO, with captioners that it never met, its "
+        f"AURC for false objects is {short.size} below PAPSP's ({short.spread} by captioner; errors "
+        f"in the best 80%: {short.at_80}). By people's ratings it is no better, and on one set "
         f"{experts.size} worse.",
         when=[short.better, nebula.unclear, experts.worse],
     )

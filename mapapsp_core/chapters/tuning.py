@@ -44,7 +44,7 @@ def consensus_fit(settings: Settings) -> list[Tuning]:
 
 
 def grounded_fit(settings: Settings) -> list[Tuning]:
-    """A logistic regression on the long captions' things, and then a sweep of the one weight."""
+    """A logistic regression on the long captions' things, and then a sweep of the others."""
     settings = settings.changed(part="validation")
     try:
         require_data(settings)
@@ -61,7 +61,7 @@ def grounded_fit(settings: Settings) -> list[Tuning]:
         both = ["long", "nebula"]
         return gains(compare(tried, None, "coco_truth", predictor=both, settings=settings).frame)
 
-    return [climb(score, "captioning", ["sentence_weight"], compared, settings)]
+    return [climb(score, "captioning", ["unchecked", "sentence_weight"], compared, settings)]
 
 
 def save(fits: list[Tuning], settings: Settings) -> pd.DataFrame:

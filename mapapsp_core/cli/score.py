@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 @click.option(
     "--method",
     help="grounded, fused, consensus, papsp, contrastive, proxy, ma_papsp or MODULE:FUNCTION.  "
-    "[default: grounded for captions, else fused]",
+    "[default: grounded for captions, fused for classes, else contrastive]",
 )
 @click.option("--sentences", is_flag=True, help="Give a row for each sentence of a caption.")
 @click.option("--task", type=click.Choice(["captioning", "classification", "matching"]))

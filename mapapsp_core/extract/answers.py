@@ -1,8 +1,8 @@
 """Plan what a caption's truth is judged from: its sentences, their claims, and CHAIR."""
 
+import random
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +16,7 @@ from mapapsp_core.extract.plans import Plan, ReadDataset, plan_negatives_by_id, 
 from mapapsp_core.extract.reading import Claim, read_claims, things_in
 from mapapsp_core.files import digest
 from mapapsp_core.method.words import split_sentences
-from mapapsp_core.store.folder import Entry, claims_entry, words_entry
+from mapapsp_core.store.folder import CHANGED, Entry, claims_entry, words_entry
 from mapapsp_core.study.sentences import sentence_ids
 
 
@@ -48,40 +48,52 @@ def plan_words(source: ReadDataset) -> Iterator[Plan]:
 
 
 def plan_claims(source: ReadDataset, like: Embedder) -> Iterator[Plan]:
-    """Those of each captioner, and of the pairs that differ in one colour or count."""
+    """Those of each captioner and, if the manifest asks, of references with one word changed."""
     spec, profile = source.spec, source.profile
-    if not profile.checker or source.store.encoder.name in profile.partial_encoders:
+    if spec.task != "captioning" or source.store.encoder.name in profile.partial_encoders:
         return
-    each = {"pairs": _differing_claims(source)} if source.data.pairs else {}
-    for name, answers in answers_of(source).items() if spec.task == "captioning" else ():
+    if not profile.checker or not _seen_images(source):
+        return
+    for name, answers in answers_of(source).items():
         if name not in spec.pools or not spec.pools[name].sentences_of:
             rows = _sentences(answers)
-            each[name] = rows.assign(claims=read_claims(rows["text"]))
-    for name, rows in each.items():
-        if len(rows := rows[rows["image_id"].isin(_seen_images(source))]):
-            yield _plan_claims(source, name, rows, like)
+            yield _plan_claims(source, name, rows.assign(claims=read_claims(rows["text"])), like)
+    if spec.changed_references:
+        rows = _changed_references(source)
+        yield _plan_claims(source, CHANGED, rows, like)
+        keys = rows.drop(columns=["text", "claims"])
+        yield plan_texts(Entry(spec.name, "sentences", CHANGED), keys, [*rows["text"]])
 
 
-def _differing_claims(source: ReadDataset) -> pd.DataFrame:
-    """A pair's true claim has the `position` 1, and its false one 2."""
-    rows = []
-    for pair in source.data.pairs:
-        if len({*pair.true.lower().split()} ^ {*pair.false.lower().split()}) <= 4:
-            true, false = map(set, read_claims([pair.true, pair.false]))
-            own = [*true - false, *false - true]
-            if len(own) == 2 == len({c.value for c in own}) and own[0][:2] == own[1][:2]:
-                rows += [(pair.id, pair.image_id, n, [claim]) for n, claim in enumerate(own, 1)]
-    return pd.DataFrame(rows, columns=["id", "image_id", "position", "claims"])
+def _changed_references(source: ReadDataset) -> pd.DataFrame:
+    """A test image's first colour and count, at `position` 1, and at 2 with another one's value."""
+    tested, found = {*_test_images(source)}, {}
+    references = [caption for caption in source.data.captions if caption.image_id in tested]
+    for one, claims in zip(references, read_claims(c.text for c in references), strict=True):
+        for claim in claims:
+            if (
+                claim.kind in ("colour", "count")
+                and one.text.lower().split().count(claim.value) == 1
+            ):
+                found.setdefault((one.image_id, claim.kind), (one, claim))
+    rows, rng = [], random.Random(0)
+    for (image, kind), (one, true) in found.items():
+        others = [c.value for _, c in found.values() if c.kind == kind and c.value != true.value]
+        for position, value in enumerate([true.value, rng.choice(others)] if others else [], 1):
+            text = " ".join(value if w == true.value else w for w in one.text.lower().split())
+            rows.append((f"{image} {kind}", image, position, text, [true._replace(value=value)]))
+    return pd.DataFrame(rows, columns=["id", "image_id", "position", "text", "claims"])
 
 
 def _plan_claims(source: ReadDataset, name: str, sentences: pd.DataFrame, like: Embedder) -> Plan:
     """`is_there` is CHAIR's verdict on a thing, which no score sees."""
-    claims, paths = [*chain(*sentences["claims"])], _seen_images(source)
-    of = sentences.loc[sentences.index.repeat(sentences["claims"].map(len))].reset_index(drop=True)
-    rows = of[["id", "position"]].join(pd.DataFrame(claims, columns=Claim._fields))
+    paths = _seen_images(source)
+    of = sentences[sentences["image_id"].isin(paths)].explode("claims").dropna(subset="claims")
+    claims, (numbers, ids) = [*of["claims"]], pd.factorize(of["image_id"])
+    rows = of[["id", "position"]].reset_index(drop=True)
+    rows = rows.join(pd.DataFrame(claims, columns=Claim._fields))
     for chair in _chairs(source):
         rows["is_there"] = [*map(partial(_is_there, chair), rows["thing"], of["image_id"])]
-    numbers, ids = pd.factorize(of["image_id"])
     checker, images = source.profile.encoder(source.profile.checker), [paths[i] for i in ids]
 
     def measure() -> pd.DataFrame:

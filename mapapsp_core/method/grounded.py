@@ -2,16 +2,16 @@
 
 It is the paper's contrast, applied to one claim at a time. "A cup" is set against "a thing" in the
 window of the image where it leads most, and "a green cup" against the cups of other colours. The
-score is the log of the chance that all claims hold, plus the cosine of the sentence that fits
-least, which covers all other words.
+score falls with the log of how many claims are expected to be false, and rises with the cosine of
+the sentence that fits least, which covers all other words.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
-from scipy.special import log_expit
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import expit
 
 from mapapsp_core.method.constants import Constants, Tunable
 from mapapsp_core.method.explaining import of_candidates
@@ -38,7 +38,8 @@ class Grounded(Tunable):
 
     Its constants are `prior`, the log-odds that a claim is true before a look at the image;
     `even_lead`, the lead over "a thing" that says nothing either way; `slope`, what a further
-    lead adds to the log-odds; and `sentence_weight`, of the least sentence's cosine.
+    lead adds to the log-odds; `unchecked`, the false claims to expect beside those that are
+    checked; and `sentence_weight`, of the least sentence's cosine.
     """
 
     kind = "grounded"
@@ -48,15 +49,17 @@ class Grounded(Tunable):
         """Also each `sentence`, scored as a caption of its own, and each `claim`'s `chance`."""
         claims, sentences = items.claims(), items.by_sentence()
         constants = self.constants_for("captioning")
-        claims = claims.assign(log=log_expit(log_odds(claims, constants)))
+        claims = claims.assign(chance=expit(log_odds(claims, constants)))
         once = claims.drop_duplicates(["item", "kind", "thing", "value"])
         fits = cosines(items.images[sentences.item], sentences.vectors[:, None])[:, 0]
         least, weight = least_of_each(fits, sentences.item), constants["sentence_weight"]
-        total = np.bincount(once["item"], once["log"], len(items))
-        own = weight * fits + np.bincount(claims["sentence"], claims["log"], len(fits))
+        total = claims_term(once["item"], once["chance"], len(items), constants)
+        own = weight * fits + claims_term(
+            claims["sentence"], claims["chance"], len(fits), constants
+        )
         parts = {"cosine": least[:, None], "claims_term": total[:, None]}
-        by_claim = once[["item", "kind", "written", "window"]].assign(
-            role="claim", text=worded(once), chance=np.exp(once["log"])
+        by_claim = once[["item", "kind", "written", "window", "chance"]].assign(
+            role="claim", text=worded(once)
         )
         frames = [
             of_candidates(items, weight * least + total, least[:, None], in_full, **parts),
@@ -74,6 +77,12 @@ def log_odds(claims: pd.DataFrame, constants: Constants) -> Floats:
     is_there = constants["slope"] * (lead - constants["even_lead"])
     by_kind = [kind == "thing", kind == "denial"], [is_there, -is_there]
     return np.asarray(constants["prior"] + np.select(*by_kind, lead / USUAL_TEMPERATURE))
+
+
+def claims_term(of: ArrayLike, chances: ArrayLike, count: int, constants: Constants) -> Floats:
+    """For `count` texts: minus the log of the number of false claims to expect in each."""
+    expected = np.bincount(np.asarray(of), 1 - np.asarray(chances), count)
+    return np.asarray(-np.log(expected + constants["unchecked"]))
 
 
 def worded(claims: pd.DataFrame) -> list[str]:

@@ -20,6 +20,7 @@ NEIGHBOURHOOD = 20  # the entries of a large memory that are kept for each image
 _SMALLEST_SIZE = 256  # at which a large memory's scores are kept
 # Long lists of texts that are never themselves judged. They tolerate lower precision.
 BULK_KINDS = ("captions", "negatives", "controls", "references")
+CHANGED = "changed"  # in place of a predictor: references, with a colour or a count changed
 CONTENTS = "contents.txt"  # a snapshot's list of its tables
 
 
@@ -109,7 +110,7 @@ def words_entry(dataset: str, predictor: str) -> Entry:
 
 
 def claims_entry(profile: Profile, dataset: str, predictor: str) -> Entry:
-    """Each claim of a captioner's captions, or of a data set's `pairs`, with its cosines."""
+    """Each claim of a captioner's captions, with its cosines."""
     if profile.checker is None:
         raise NotComputedError("the profile names no `checker` for captions' claims")
     settings = profile.encoder(profile.checker).identity | {"checking": grounded.CHECKING}

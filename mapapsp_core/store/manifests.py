@@ -175,6 +175,7 @@ class DatasetSpec(_Manifest):
     snapshot_bits: dict[str, int] = {}  # for a table, or a kind, that differs from the usual
     predictors: dict[str, PredictorSpec] = {}
     pools: dict[str, PoolSpec] = {}
+    changed_references: bool = False  # test the checker of claims on false colours and counts
     detector: str | None = None  # a model that knows CHAIR's objects, and so shows a ceiling
     prompts: dict[str, str] = {}
     validation_images: int = 0  # taken out of the memory, if the publisher has no such part

@@ -26,8 +26,8 @@ def items_of(fits, *claims):
     return Items(np.eye(2)[:1], vectors[None, :1], np.zeros(1, int), "toy", _source=source)
 
 
-def log_chance(odds):
-    return -log(1 + exp(-odds))
+def term(*odds):
+    return -log(0.02 + sum(1 / (1 + exp(one)) for one in odds))
 
 
 @pytest.mark.parametrize(
@@ -35,22 +35,22 @@ def log_chance(odds):
     [("thing", "", 3), ("denial", "no", -1), ("colour", "red", 7), ("count", "two", 7)],
 )
 def test_a_claims_chance_follows_its_lead(kind, value, odds):
-    assert SCORE(items_of([0.1], (0, kind, value, 0.06))) == pytest.approx([0.2 + log_chance(odds)])
+    assert SCORE(items_of([0.1], (0, kind, value, 0.06))) == pytest.approx([0.2 + term(odds)])
 
 
 def test_a_caption_has_its_least_cosine_and_each_claim_once():
     items = items_of(
         [0.3, 0.1], (0, "thing", "", 0), (1, "thing", "", 0), (1, "colour", "red", -0.02)
     )
-    assert SCORE(items) == pytest.approx([0.2 + log(0.5) + log_chance(-1)])
+    assert SCORE(items) == pytest.approx([0.2 + term(0, -1)])
     found = SCORE.explain(items)
     assert found.query("role == 'claim'")["text"].tolist() == ["red cup", "cup"]
     each = found.query("role == 'sentence'")["score"].tolist()
-    assert each == pytest.approx([0.6 + log(0.5), 0.2 + log(0.5) + log_chance(-1)])
+    assert each == pytest.approx([0.6 + term(0), 0.2 + term(0, -1)])
 
 
 def test_a_caption_that_claims_nothing_has_its_cosine():
-    assert SCORE(items_of([0.1])) == pytest.approx([0.2])
+    assert SCORE(items_of([0.1])) == pytest.approx([0.2 + term()])
 
 
 def test_windows_run_along_the_rows():
