@@ -12,7 +12,10 @@ _DENYING = {"no", "neither", "nor", "not", "n't", "never", "without"}
 _TO_HOLD = {"be", "have", "contain", "show", "include", "see", "wear", "hold", "carry"}
 _TO_BE_SEEN = {"visible", "present", "seen", "shown", "there"}
 _PORTIONS = {"piece", "slice", "pair", "bunch", "body", "mix", "set", "row", "stack", "pile"}
-_OF_THE_VIEW = {"foreground", "backdrop", "surrounding", "frame", "closeup", "selfie", "setup"}
+_OF_THE_VIEW = {
+    *("picture", "frame", "closeup", "selfie", "foreground", "backdrop"),
+    *("surrounding", "landscape", "cityscape", "setup", "decor"),
+}
 _TOWARDS = {"at", "to", "toward", "towards", "into", "for", "from", "face"}
 
 

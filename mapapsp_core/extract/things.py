@@ -10,13 +10,13 @@ _ALIVE_OR_FOOD = {
     *("plant.n.02", "plant_part.n.01"),
 }
 _LIFELESS = {
-    *("artifact.n.01", "sign.n.02"),
+    *("artifact.n.01", "sign.n.02", "coin.n.01", "sense_organ.n.01"),
     *("natural_object.n.01", "geological_formation.n.01", "body_of_water.n.01"),
 }
 # A room, a road, a surface or a depiction, and not a thing in one part of the picture.
 _SETTINGS = {
     *("area.n.05", "way.n.06", "facility.n.01", "surface.n.01", "location.n.01"),
-    *("representation.n.02", "art.n.01", "decoration.n.01", "opening.n.10", "fabric.n.01"),
+    *("representation.n.02", "opening.n.10"),
 }
 _HEADER = """\
 # A single word names no visible thing. Every other noun is checked.

@@ -59,7 +59,7 @@ def test_the_listed_nouns_are_wordnets_that_name_no_thing():
     from mapapsp_core.extract.things import is_thing
 
     listed = set((bundled("data_manifests") / "nouns.txt").read_text("utf-8").splitlines())
-    for noun in ("kite", "toilet", "building", "mountain", "puppy"):
+    for noun in ("kite", "toilet", "building", "mountain", "puppy", "flag", "coin", "towel"):
         assert is_thing(noun)
         assert noun not in listed
     for noun in ("atmosphere", "kitchen", "image", "day"):
