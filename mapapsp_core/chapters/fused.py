@@ -144,8 +144,8 @@ def caption_advice(truth: pd.DataFrame) -> Finding:
     short, nebula, experts = (Results(truth).gain(method="Grounded", group=g) for g in groups)
     return Finding(
         "For false captions, take our `grounded`. On COCO, with captioners that it never met, its "
-        f"AURC for false objects is {short.size} below PAPSP's ({short.spread} by captioner; errors "
-        f"in the best 80%: {short.at_80}). By people's ratings it is no better, and on one set "
+        f"AURC for false objects is {short.size} below PAPSP's ({short.spread} by captioner; "
+        f"errors in the best 80%: {short.at_80}). By people's ratings it is no better, and on one set "
         f"{experts.size} worse.",
         when=[short.better, nebula.unclear, experts.worse],
     )

@@ -39,7 +39,7 @@ def test_a_models_raw_output_is_no_caption(photos, said):
 
 
 def test_a_cut_text_is_never_accepted(photos):
-    rows = [ROW | {"prediction": "a dog" + " runs" * 12}]
+    rows = [ROW | {"prediction": "a dog" + " runs and jumps" * 3 + " far away"}]
     row = Scorer("memory", method="fused").score(rows).iloc[0]
     assert (row["truncated"], Guarantee(-9, 0.1, 0.1, 1).accepts(row["score"])) == (True, False)
 
@@ -105,7 +105,7 @@ def test_a_memory_without_images_knows_them(photos, mapapsp, is_there):
     write(photos / "own.json", [{"image": ROW["image"], "caption": "a dog"}])
     folder = "." if is_there else "memory"
     mapapsp("memory", "build", "own.json", "--no-images", "--images", folder, "--out", "own")
-    found = Scorer("own").score([ROW, ROW | {"image": "photos/Café.png"}])
+    found = Scorer("own", method="fused").score([ROW, ROW | {"image": "photos/Café.png"}])
     assert found["in_memory"].tolist() == [True, False]
 
 

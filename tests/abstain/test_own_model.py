@@ -224,7 +224,11 @@ def test_the_notebook_takes_reference_columns_and_a_memory(photos, java, monkeyp
 
 def test_the_notebook_keeps_long_captions_for_the_score_that_reads_them(photos):
     need_negatives()
-    said = {"image": [*REFERENCES], "prediction": ["A dog.", "It is calm. " * 9], "loss": [0, 1]}
+    said = {
+        "image": [*REFERENCES],
+        "prediction": ["A dog.", "It is calm, and nobody is here at all. " * 3],
+        "loss": [0, 1],
+    }
     pd.DataFrame(said).to_csv(file := photos / "photos/mine.csv")
     found = run_cells("own_model", predictions=file, own_memory="memory", results=photos)
     assert (len(found["rows"]), found["last"]) == (2, "Grounded")

@@ -89,7 +89,9 @@ def test_bad_rows_are_named_and_the_others_kept(photos, expected, mapapsp):
         "photos/a.png,",
         "photos/a.png,x,y",
     ]
-    write(photos / "in.csv", PLAIN + "\n".join([*lines, f"photos/a.png,{'long ' * 13}"]))
+    write(
+        photos / "in.csv", PLAIN + "\n".join([*lines, f"photos/a.png,{'a text that is long ' * 3}"])
+    )
     done = mapapsp("score", "in.csv", "--method", "papsp", "--out", "out.csv")
     assert done.exit_code == 0
     for text in (
@@ -121,7 +123,7 @@ def test_other_columns_pass_through_and_an_output_can_be_scored_again(photos, ma
 
 def test_a_threshold_serves_only_its_own_scorer(photos, mapapsp):
     rows = [{"image": "photos/a.png", "prediction": f"thing {n}"} for n in range(200)]
-    scored = Scorer("memory", device="cpu").score(write(photos / "in.json", rows))
+    scored = Scorer("memory", method="fused").score(write(photos / "in.json", rows))
     scored.assign(loss=scored["score"] < 0, image_digest=range(200)).to_csv("scored.csv")
     found = json.loads(
         mapapsp("calibrate", "scored.csv", "--risk", 0.2, "--json", "--out", "t").output
@@ -263,14 +265,15 @@ def test_a_killed_run_resumes(photos, hashed, mapapsp, monkeypatch):
 
 def test_a_row_says_if_its_image_is_in_the_memory(photos, mapapsp):
     build_memory([{"image": "photos/a.png", "caption": "a dog"}], "own")
-    assert Scorer("own", device="cpu").score(ROWS)["in_memory"].tolist() == [True, False]
+    assert Scorer("own", method="fused").score(ROWS)["in_memory"].tolist() == [True, False]
 
 
 def test_a_coco_image_whose_references_are_in_the_snapshot_says_so(photos, mapapsp, hashed):
     hashed._embed = lambda contents: np.full((len(contents), 768), 768**-0.5, "f4")
     write_image(photos / "photos/000000179765.jpg")
     write(photos / "in.json", [{"image_id": n, "caption": "a bike"} for n in (179765, 42)])
-    done = mapapsp("score", "in.json", "--images", "photos", "--memory", "coco", "--out", "out.csv")
+    how = "--images", "photos", "--memory", "coco", "--method", "fused"
+    done = mapapsp("score", "in.json", *how, "--out", "out.csv")
     assert "1 have an image that is in the memory" in done.output
     assert pd.read_csv("out.csv")["in_memory"].tolist() == [True, False]
 

@@ -13,6 +13,7 @@ from bs4 import BeautifulSoup
 from mapapsp_core import Scorer
 from mapapsp_core.abstain.sentences import trim
 from mapapsp_core.abstain.thresholds import SavedThreshold
+from mapapsp_core.method.scores import cosines
 from tests.abstain.conftest import block
 from tests.miniature import write_image
 from tests.support import ROOT
@@ -144,6 +145,7 @@ def run(mapapsp, script):
 def labelled(photos, mapapsp, monkeypatch):
     """The manual's first steps, and labels as its page saves them. No thing is ever found."""
     monkeypatch.setattr("mapapsp_core.extract.checker._contrast", lambda *_: (0.0, 0.05, 0))
+    monkeypatch.setattr("mapapsp_core.method.grounded.cosines", lambda *two: cosines(*two) / 10)
     false = "A zebra & a lion, a tiger, a bear, a fox and an owl."
     for number in range(200):
         write_image(photos / f"photos/{number}.png")

@@ -142,7 +142,7 @@ def test_the_promise_for_sentences_is_stated_alike_everywhere(calibrate, tmp_pat
         json.loads((tmp_path / "t.json").read_bytes()),
         (tmp_path / "r.html").read_text("utf-8"),
     )
-    manual = " ".join((ROOT / "book/your_model.md").read_text("utf-8").split())
+    manual = " ".join((ROOT / "book/trim_captions.md").read_text("utf-8").split())
     assert all(PROMISE in text for text in (said, page, saved["promise"], manual))
     kept = table[table["score"] >= saved["threshold"]]
     false = kept.groupby("caption_row")["loss"].max()
