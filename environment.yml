@@ -1,5 +1,5 @@
 # Everything: the book, the models, Java for the caption metrics, and the checks.
-# For an NVIDIA GPU, see "Use a GPU" in book/features.md.
+# For an NVIDIA GPU, see book/install.md.
 name: mapapsp
 channels: [conda-forge, nodefaults]
 dependencies:

@@ -68,6 +68,7 @@ parts:
       - file: rerun
       - file: extending
       - file: your_model
+      - file: trim_captions
       - file: add
   - caption: Reference
     chapters:

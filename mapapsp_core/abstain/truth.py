@@ -25,7 +25,7 @@ Corpus = dict[str, list[str]]
 
 _TRUTH_COLUMNS = ("reference", "references", "reference1", *CAPTION_COLUMNS, *LABEL_COLUMNS)
 _LABEL_RULE = "the prediction is not the label"
-# The usual beta suits references like COCO's. book/your_model.md says what changes with fewer.
+# The usual beta suits references like COCO's. book/scoring.md says what changes with fewer.
 _USUAL_BETA, _LEAST_IMAGES, _LEAST_REFERENCES = 0.6, 100, 4
 _MOST_EXTRA_WORDS = 12  # at which CIDEr-D's penalty for length leaves a seventh of a match
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]{8}")

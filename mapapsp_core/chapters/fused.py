@@ -145,7 +145,7 @@ def caption_advice(truth: pd.DataFrame) -> Finding:
     return Finding(
         "For false captions, take our `grounded`. On COCO, with captioners that it never met, its "
         f"AURC for false objects is {short.size} below PAPSP's ({short.spread} by captioner; "
-        f"errors in the best 80%: {short.at_80}). By people's ratings it is no better, and on one set "
-        f"{experts.size} worse.",
+        f"errors in the best 80%: {short.at_80}). By people's ratings it is no better, and "
+        f"on one set {experts.size} worse.",
         when=[short.better, nebula.unclear, experts.worse],
     )

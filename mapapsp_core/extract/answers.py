@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mapapsp_core.data.chair import Chair
-from mapapsp_core.data.records import EVALUATION_ROLES
+from mapapsp_core.data.records import EVALUATION_ROLES, Caption
 from mapapsp_core.extract.checker import claim_cosines
 from mapapsp_core.extract.embedding import Embedder
 from mapapsp_core.extract.plans import Plan, ReadDataset, plan_negatives_by_id, plan_texts
@@ -67,7 +67,7 @@ def plan_claims(source: ReadDataset, like: Embedder) -> Iterator[Plan]:
 
 def _changed_references(source: ReadDataset) -> pd.DataFrame:
     """A test image's first colour and count, at `position` 1, and at 2 with another one's value."""
-    tested, found = {*_test_images(source)}, {}
+    tested, found = {*_test_images(source)}, dict[tuple[str, str], tuple[Caption, Claim]]()
     references = [caption for caption in source.data.captions if caption.image_id in tested]
     for one, claims in zip(references, read_claims(c.text for c in references), strict=True):
         for claim in claims:

@@ -52,7 +52,7 @@ def claim_cosines(
     for some in (each[span] for span in spans(len(each), _IMAGES_AT_ONCE)):
         prompts = {p: None for _, rows in some for row in rows for p in _prompts(claims[row])}
         vectors = dict(zip(prompts, reader.texts([*prompts]).vectors["vector"], strict=True))
-        views = _views(viewer, [images[number] for number, _ in some])  # type: ignore[call-overload]
+        views = _views(viewer, [images[number] for number, _ in some])
         for own, (_, rows) in zip(views, some, strict=True):
             for row in rows:
                 texts = np.stack([vectors[prompt] for prompt in _prompts(claims[row])])

@@ -88,7 +88,7 @@ def test_a_function_that_the_fixed_items_cannot_identify_takes_no_threshold(phot
 
 def test_a_threshold_that_was_signed_by_a_functions_source_must_be_renewed(photos):
     threshold = threshold_for("cosine-captioning-0123456789ab", photos)
-    with pytest.raises(ValueError, match="score LABELLED.csv --method MODULE:cosine"):
+    with pytest.raises(ValueError, match="mapapsp calibrate rescored"):
         Scorer.from_threshold(threshold, method=cosine).score(ROWS, threshold=threshold)
 
 

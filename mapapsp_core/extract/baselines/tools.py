@@ -55,6 +55,6 @@ class Tools:
 
 def parse(text: str) -> Any:
     """The text as spaCy reads it."""
-    from mapapsp_core.extract.negatives import parser
+    from mapapsp_core.extract.reading import parser
 
     return parser()(text)
