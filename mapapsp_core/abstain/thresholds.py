@@ -83,7 +83,8 @@ class SavedThreshold(Guarantee):
             raise ValueError(
                 f"the threshold was made for another scorer: {self._purpose}, and this one is "
                 f"{signature}. Use the same method, memory and settings. If you did, "
-                "that score has since been corrected. Renew the threshold from the same labels:\n"
+                "that score has since been corrected. Score the same labelled rows, with any other "
+                "options that you gave then, and calibrate again:\n"
                 f"  mapapsp score LABELLED.csv{self._options} --out rescored.csv\n"
                 f"  mapapsp calibrate rescored.csv --risk {self.risk:g} --delta {self.delta:g} "
                 "--out renewed.json"

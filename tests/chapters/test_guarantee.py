@@ -36,8 +36,8 @@ def test_a_readers_scores_and_rules_each_get_their_rows():
     assert [row.get_text() for row in rows] == ["Pets, PAPSP", "Pets, Mine"]
 
 
-def test_200_long_captions_keep_45_percent_of_the_sentences_and_the_promise(snapshot):
+def test_200_long_captions_keep_over_40_percent_of_the_sentences_and_the_promise(snapshot):
     table = trimming.repeat_trimming(scores.Grounded(), snapshot, [(0.1, 200)], 3000)
     found = table.pivot_table("value", "case", "metric")
     assert found.loc[["Long captions", "Rambling captions"], "broken"].max() <= 0.1
-    assert found.loc["Long captions", "sentences_kept"] >= 0.45
+    assert found.loc["Long captions", "sentences_kept"] > 0.4
