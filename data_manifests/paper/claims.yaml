@@ -3,7 +3,7 @@
   source: Table 2
   page: main_results
   result: table_2
-  differs: Captioning has one captioner for each data set here, and claim 14 has them all. Some data sets are stand-ins, and in the sample so are SO400M's memories. Outside captioning, the encoder judges its own answers.
+  differs: In matching, [a proxy that cannot see the image](why.ipynb) gains almost as much. Captioning pools all our captioners, and with SO400M the main two. Some data sets are stand-ins, and in the sample so are SO400M's memories. Outside captioning, the encoder judges its own answers.
 - text: The proxy alone improves on PAPSP.
   source: Table 6
   page: components

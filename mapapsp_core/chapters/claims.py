@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import brentq
 
-from mapapsp_core.report.labels import TASKS
+from mapapsp_core.report.labels import TASKS, Markdown
 from mapapsp_core.report.pooling import measured, pooled
 from mapapsp_core.report.tables import markdown
 from mapapsp_core.selective.bootstrap import bootstrap, percent_gain
@@ -23,33 +23,37 @@ _OUTCOMES = {
     "smaller": (claims.SMALLER, claims.HOLDS_LESS),
     "opposite": (claims.OPPOSITE,),
 }
+_SHORT = {
+    claims.HOLDS: ("Holds", "holds"),
+    claims.HOLDS_LESS: ("Holds, less", "holds"),
+    claims.OPPOSITE: ("Opposite", "opposite"),
+    claims.SMALLER: ("Not found", ""),
+    claims.TOO_SMALL: ("Too small", ""),
+    claims.DEMONSTRATION: ("Not tested", ""),
+}
 
 
 def judge_all(results: Path) -> list[claims.Verdict]:
     """The verdicts on every claim, from a folder of result files."""
-    return [v for claim, table in _with_tables(results) for v in claims.judge(claim, table)]
-
-
-def summary(found: list[claims.Verdict]) -> str:
-    """How many verdicts there are of each kind."""
-    counts = Counter(v.verdict for v in found)
-    each = "; ".join(f"*{word}*, {count}" for word, count in counts.most_common())
-    small = sum(v.small_memory and v.verdict == claims.OPPOSITE for v in found)
-    caveat = f" Of those that say *the opposite*, {small} rest on our scaled-down generic memory."
-    return f"The {len(found)} verdicts are: {each}.{caveat if small else ''}"
-
-
-def every_claim(results: Path) -> str:
-    """Each claim's verdicts, with a link to its evidence."""
-    return "\n\n".join(
-        claims.block(claim, table, f"[{claim.source}]({claim.page}.ipynb).")
-        for claim, table in _with_tables(results)
-    )
-
-
-def _with_tables(results: Path) -> list[tuple[claims.Claim, pd.DataFrame]]:
     tables = {name: load_results(results, name)[0] for name in {c.result for c in claims.claims()}}
-    return [(claim, tables[claim.result]) for claim in claims.claims()]
+    return [v for claim in claims.claims() for v in claims.judge(claim, tables[claim.result])]
+
+
+def overview(found: list[claims.Verdict]) -> Markdown:
+    """A row for each claim, with its verdicts under the memory that the paper states it for."""
+    rows = []
+    for claim in claims.claims():
+        own = {v.task: v for v in found if (v.number, v.kind) == (claim.number, claim.kinds[0])}
+        cells = (own.get(task, own.get("timings") if task != "captioning" else None) for task in TASKS)
+        link = f"{claim.number}\\. [{claim.text}]({claim.page}.ipynb)"
+        rows.append([link, *(_word(one.verdict) if one else "" for one in cells)])
+    table = markdown(rows, ["The paper's claim", *TASKS.values()])
+    return Markdown(f'<div class="overview">\n\n{table}\n\n</div>')
+
+
+def _word(verdict: str) -> str:
+    word, style = _SHORT.get(verdict, (verdict.capitalize(), ""))
+    return f'<span class="verdict {style}">{word}</span>'
 
 
 def simulate(table: pd.DataFrame, true_gains: list[float], repeats: int, seed: int) -> pd.DataFrame:
@@ -90,16 +94,6 @@ def simulated_verdicts(
             rows.append(estimated(about, "gain", percent_gain(ours, base)))
         one = pooled(pd.DataFrame(rows))
         yield claims.rule(one["low"], one["high"], one["detectable"], gain or np.nan)
-
-
-def simulation_table(shares: pd.DataFrame) -> str:
-    """Markdown: for each task and true gain, how often each answer is given."""
-    wide = shares.pivot_table("value", ["task", "true_gain"], "metric", sort=False).reset_index()
-    rows = [
-        [TASKS[row["task"]], f"{row['true_gain']:g}%", *(f"{row[name]:.0%}" for name in _OUTCOMES)]
-        for row in wide.to_dict("records")
-    ]
-    return markdown(rows, ["Task", "True gain", "Holds", "Less than reported", "The opposite"])
 
 
 def _draw(

@@ -45,36 +45,3 @@ def with_class_names(benchmark: Benchmark) -> tuple[Floats, About]:
     memory = Selection.joining([generic, Memory(named, encoder=generic.encoder)])
     score = MaPapsp(memory, settings.k_for(spec.task), temperature=settings.temperature)
     return score(benchmark.items), {"entries": len(memory)}
-
-
-def neighbour_sources(work: Workspace, memory: str) -> pd.DataFrame:
-    """For each data set, the share of its images' neighbours that each source supplies."""
-    rows = []
-    for spec in work.evaluated:
-        try:
-            one = load_benchmark(work, spec)
-            held = one.memory(memory)
-        except NotComputedError:
-            continue
-        k = min(USUAL_K[spec.task], held.size)
-        found = held.memory.neighbours(one.items.images, k, encoder=work.encoder.name)
-        shares = held.entries["source"].iloc[found.rows.ravel()].value_counts(normalize=True)
-        about = {"dataset": spec.name, "task": spec.task, "case": spec.title, "loss": "none"}
-        about |= {
-            "method": "neighbours",
-            "memory": memory_name(memory),
-            "sp_vlm": work.encoder.name,
-        }
-        counted = {**about, "metric": "share", "entries": held.size}
-        rows += [counted | {"source": source, "value": share} for source, share in shares.items()]
-    return to_frame(rows)
-
-
-def source_table(shares: pd.DataFrame, work: Workspace) -> str:
-    """Markdown: each data set's sources, the largest first."""
-    rows = []
-    for case, own in shares.groupby("case", sort=False):
-        each = zip(own["source"], own["value"], strict=True)
-        sources = (f"{column_label(work.profile, name)} {share:.0%}" for name, share in each)
-        rows.append([escape_markdown(str(case)), escape_markdown(", ".join(sources))])
-    return markdown(rows, ["Images of", "Their neighbours come from"])

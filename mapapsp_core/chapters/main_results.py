@@ -1,46 +1,45 @@
 """Table 2: would another captioner, or other classes and data sets, change the answer?"""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 import pandas as pd
 
-from mapapsp_core.chapters.controls import neighbour_sources
-from mapapsp_core.method.scores import AnyScore
-from mapapsp_core.report.findings import NOTHING, gain, pooled_cell
-from mapapsp_core.report.labels import encoder_title, escape_markdown
-from mapapsp_core.report.pooling import gains
-from mapapsp_core.report.tables import markdown
-from mapapsp_core.study.benchmarks import Benchmark
+from mapapsp_core.method.scores import USUAL_K, AnyScore
+from mapapsp_core.store.folder import NotComputedError
+from mapapsp_core.study.benchmarks import Benchmark, load_benchmark
 from mapapsp_core.study.compare import compare
-from mapapsp_core.study.paper import papers_encoders, record
-from mapapsp_core.study.results import select
+from mapapsp_core.study.comparison import Comparison
+from mapapsp_core.study.paper import papers_encoders
+from mapapsp_core.study.results import to_frame
 from mapapsp_core.study.settings import Settings
+from mapapsp_core.study.views import Results
 from mapapsp_core.study.workspace import Workspace
 
-CHECKS = "table_2_checks"
+
+def with_other_captioners(result: Comparison, scores: Mapping[str, AnyScore]) -> Comparison:
+    """`result`, and the first encoder on each further captioner: what every summary pools."""
+    assert result.work
+    names = [name for spec in result.work.of_task("captioning") for name in spec.predictors]
+    how = {"predictor": names, "table": result.table, "settings": result.work.settings}
+    every = compare(scores, datasets="captioning", **how)  # type: ignore[arg-type]
+    shown = {(row["dataset"], row["p_vlm"]) for c in result.cases for row in c.rows.values()}
+    firsts = ((case, next(iter(case.rows.values()))) for case in every.cases)
+    more = [case for case, row in firsts if (row["dataset"], row["p_vlm"]) not in shown]
+    return replace(result, cases=[*result.cases, *more])
 
 
-def run_checks(scores: Mapping[str, AnyScore], settings: Settings) -> pd.DataFrame:
-    """Save the scores on every captioner and with classes resampled, and their sources."""
-    scores = {name: s for name, s in scores.items() if getattr(s, "kind", "") != "proxy"}
-    every = compare(scores, "PAPSP", "captioning", predictor="all", table=CHECKS, settings=settings)
+def run_checks(scores: Mapping[str, AnyScore], settings: Settings) -> Results:
+    """Save the gains with whole classes resampled, and where the generic neighbours come from."""
     classes = compare(
         scores,
-        "PAPSP",
-        "classification",
+        datasets="classification",
         encoder=papers_encoders(settings),
         change=grouped_by_class,
-        table=CHECKS,
+        table="table_2_checks",
         settings=settings,
     )
-    over_softmax = every.against("Contrastive only", called="gain_over_contrastive")
-    frames = {
-        "captioners": pd.concat([every.frame, over_softmax.frame]),
-        "classes": classes.frame,
-        "sources": neighbour_sources(Workspace(settings), "large_out_of_domain"),
-    }
-    return record(CHECKS, settings, *(frame.assign(check=name) for name, frame in frames.items()))
+    return classes.save(neighbour_sources(Workspace(settings)))
 
 
 def grouped_by_class(benchmark: Benchmark) -> Benchmark:
@@ -48,37 +47,19 @@ def grouped_by_class(benchmark: Benchmark) -> Benchmark:
     return replace(benchmark, rows=benchmark.rows.assign(group=benchmark.rows["label"]))
 
 
-def headline(table: pd.DataFrame, checks: pd.DataFrame) -> pd.DataFrame:
-    """The rows behind every summary: Table 2's for its first encoder, with all the captioners."""
-    first = select(table, sp_vlm=table["sp_vlm"].iloc[0]).query("task != 'captioning'")
-    rows = pd.concat([select(checks, check="captioners"), first], ignore_index=True)
-    return rows.query("kind != 'proxy'")
-
-
-def with_first_captioner(checks: pd.DataFrame) -> pd.DataFrame:
-    """Table 2's captioners as they were at first, with Show and Tell on MS-COCO."""
-    rows = select(checks, check="captioners")
-    has_both = {"show_and_tell", "blip2"} <= {*rows["p_vlm"]}
-    return rows[rows["p_vlm"].isin(["show_and_tell", "blip2"] if has_both else [])]
-
-
-def checks_table(table: pd.DataFrame, checks: pd.DataFrame) -> str:
-    """Markdown: each score's gain over PAPSP under each check."""
-    names = list(select(gains(checks), metric="gain")["method"].unique())
+def neighbour_sources(work: Workspace) -> pd.DataFrame:
+    """For each classification set, the share of its generic neighbours from each source."""
     rows = []
-    for title, own in _checked(table, checks):
-        found = [gain(own, method=name) for name in names]
-        if any(pd.notna(one.gain) for one in found):
-            rows.append([title, *(pooled_cell(g) if pd.notna(g.gain) else "" for g in found)])
-    return markdown(rows, ["Gain over PAPSP", *map(escape_markdown, names)]) or NOTHING
-
-
-def _checked(table: pd.DataFrame, checks: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
-    yield "Captioning, all captioners", select(checks, check="captioners")
-    yield "Captioning, with Show and Tell for VinVL", with_first_captioner(checks)
-    for name, own in select(checks, check="classes").groupby("sp_vlm", sort=False):
-        encoder = f"<br><small>{escape_markdown(encoder_title(str(name)))}</small>"
-        yield f"Classification, with classes resampled{encoder}", own
-        usual = select(table, task="classification", sp_vlm=name)
-        if (is_ucf := usual["dataset"] == "ucf101").any():
-            yield f"Classification, without UCF-101{encoder}", usual[~is_ucf]
+    for spec in work.of_task("classification"):
+        try:
+            one = load_benchmark(work, spec)
+            held = one.memory("large_out_of_domain")
+        except NotComputedError:
+            continue
+        k = min(USUAL_K[spec.task], held.size)
+        found = held.memory.neighbours(one.items.images, k, encoder=work.encoder.name)
+        shares = held.entries["source"].iloc[found.rows.ravel()].value_counts(normalize=True)
+        about = {"dataset": spec.name, "task": spec.task, "case": spec.title, "loss": "none"}
+        about |= {"method": "neighbours", "metric": "share", "sp_vlm": work.encoder.name}
+        rows += [about | {"source": source, "value": share} for source, share in shares.items()]
+    return to_frame(rows)
