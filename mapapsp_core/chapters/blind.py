@@ -3,12 +3,17 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from mapapsp_core.method.memory import Memory
 from mapapsp_core.method.naming import described
 from mapapsp_core.method.scores import AnyScore, Floats, MaPapsp
 from mapapsp_core.method.vectors import distinct_rows
+from mapapsp_core.report.labels import TASKS
 from mapapsp_core.study.benchmarks import About, Benchmark, Control
+from mapapsp_core.study.settings import Settings
+from mapapsp_core.study.views import Results, record
+from mapapsp_core.study.workspace import Workspace
 
 
 def with_other_images(score: AnyScore) -> Control:
@@ -35,3 +40,12 @@ def with_one_proxy(score: MaPapsp) -> Control:
         return values, described(filled) | {"kind": "one_proxy"}
 
     return control
+
+
+def save_in_groups(settings: Settings, *results: Results) -> Results:
+    """Each row's `group` is its task, but the swapped sets stand apart from the paper's."""
+    rows = pd.concat([result.frame for result in results], ignore_index=True)
+    swapped = Workspace(settings).profile.swapped
+    own = {n: "Swapped, far" if spec.passed_over else "Swapped" for n, spec in swapped.items()}
+    groups = rows["dataset"].map(own).fillna(rows["task"].map(TASKS))
+    return record("blind", settings, rows.assign(group=groups))

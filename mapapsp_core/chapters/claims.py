@@ -1,6 +1,5 @@
 """All verdicts on one page, and a simulation of the rule behind them."""
 
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -44,7 +43,9 @@ def overview(found: list[claims.Verdict]) -> Markdown:
     rows = []
     for claim in claims.claims():
         own = {v.task: v for v in found if (v.number, v.kind) == (claim.number, claim.kinds[0])}
-        cells = (own.get(task, own.get("timings") if task != "captioning" else None) for task in TASKS)
+        cells = (
+            own.get(task, own.get("timings") if task != "captioning" else None) for task in TASKS
+        )
         link = f"{claim.number}\\. [{claim.text}]({claim.page}.ipynb)"
         rows.append([link, *(_word(one.verdict) if one else "" for one in cells)])
     table = markdown(rows, ["The paper's claim", *TASKS.values()])

@@ -3,19 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from mapapsp_core.method.derived import Selection
 from mapapsp_core.method.memory import Memory
-from mapapsp_core.method.naming import memory_name
-from mapapsp_core.method.scores import USUAL_K, Floats, MaPapsp, contrastive_log_odds, cosines
-from mapapsp_core.report.labels import column_label, escape_markdown
-from mapapsp_core.report.tables import markdown
+from mapapsp_core.method.scores import Floats, MaPapsp, contrastive_log_odds, cosines
 from mapapsp_core.store.folder import PROXY_REFERENCES, Entry, NotComputedError
 from mapapsp_core.study.answers import by_answer, class_prompts
-from mapapsp_core.study.benchmarks import About, Benchmark, load_benchmark
-from mapapsp_core.study.results import to_frame
-from mapapsp_core.study.workspace import Workspace
+from mapapsp_core.study.benchmarks import About, Benchmark
 
 
 def without_first_references(benchmark: Benchmark) -> Benchmark:
