@@ -35,6 +35,14 @@ predictors:
     stand_in: SmolVLM-256M replaces the paper's captioner
     negatives: [all_nouns, one_noun, flan_t5_base]
     likelihood: 300
+  blip_large:
+    title: BLIP large
+    model: blip_large
+    images: 1000  # the test part alone, so that nothing is tuned on it
+    paper_name: blip
+    stand_in: BLIP large (470M parameters) replaces the paper's BLIP with ViT-B
+    # It was tuned on Karpathy's training split too.
+    unseen: coco_unseen_by_vinvl.json
 changed_references: true
 detector: detr_resnet50
 # At 4 bits, the small memory moves VALSE's AURC by more than the snapshot's budget of 0.005.

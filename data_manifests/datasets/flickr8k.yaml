@@ -18,6 +18,12 @@ predictors:
     column: lora_caption
     images: 500
     stand_in: BLIP-2 tuned on Flickr8k replaces the paper's captioner
+  blip_large:
+    title: BLIP large
+    model: blip_large
+    images: 500
+    paper_name: blip
+    stand_in: BLIP large (470M parameters) replaces the paper's BLIP with ViT-B
 mismatched_memory: flowers
 related_memory: coco
 size: {images: 2500, texts: 28000, test: 1500}

@@ -66,7 +66,8 @@ def _cut(source: ReadDataset, tested: set[str], shots: int) -> ReadDataset:
         },
         rated=[],
     )
-    captioners = list(spec.predictors.items())[:1] if spec.task == "captioning" else []
+    listed = [*spec.predictors.items()] if spec.task == "captioning" else []
+    captioners = listed[:1] + [(name, own) for name, own in listed[1:] if own.paper_name]
     predictors = {name: own.model_copy(update={"controls": {}}) for name, own in captioners}
     spec = spec.model_copy(
         update={"predictors": predictors, "prompts": dict([*spec.prompts.items()][:1])}

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import torch
 
-from mapapsp_core.devices import resolve_device
+from mapapsp_core.devices import has_bfloat16, resolve_device
 from mapapsp_core.store.manifests import ModelSpec
 
 T = TypeVar("T")
@@ -59,7 +59,9 @@ class Pretrained:
         self.batcher = Batcher(64 if on_cuda else 16)
         source = {"revision": spec.revision, "trust_remote_code": False}
         generative = spec.kind in ("chat_vlm", "captioner", "language")
-        precision = torch.bfloat16 if on_cuda and generative else torch.float32
+        # On a CPU, the other generative models run on layers that are packed in float32.
+        on_fast_cpu = self.device.type == "cpu" and spec.kind == "captioner" and has_bfloat16()
+        precision = torch.bfloat16 if (on_cuda and generative) or on_fast_cpu else torch.float32
         # A model too large for one GPU is spread over all of them.
         spread = {"device_map": "auto"} if spec.spread and on_cuda else {}
         model = auto_model.from_pretrained(
