@@ -1,46 +1,51 @@
 format: jb-book
 root: index
 parts:
-  - caption: The method
+  - caption: The replication
     chapters:
-      - file: method
-      - file: worked_example
-  - caption: The experiments
+      - {file: method, title: The method}
+      - {file: worked_example, title: The method in code}
+      - {file: main_results, title: The main result (Table 2)}
+      - {file: why, title: Why it comes out so}
+      - {file: advice, title: What to use}
+      - {file: claims, title: "Every claim, and our limits"}
+  - caption: The paper, table by table
     chapters:
-      - {file: main_results, title: Main results}
-      - {file: claims, title: Each claim's verdict}
-      - {file: controls, title: When a memory helps}
-      - {file: components, title: The two steps}
-      - {file: memory_size, title: Size of the memory}
-      - {file: retrieval_sets, title: Choice of memory}
-      - file: ablations
-        title: Smaller experiments
-        sections:
-          - {file: neighbours, title: Number of neighbours}
-          - {file: variants, title: The four variants}
-          - {file: negatives, title: Kinds of negatives}
-          - {file: open_settings, title: Temperature and prompt}
-          - {file: augrc, title: AUGRC}
-          - {file: thresholds, title: Caption thresholds}
-          - {file: unknown_classes, title: Unknown classes}
-      - {file: geometry, title: Instability and calibration}
-      - {file: gallery, title: Examples}
-  - caption: Other models and methods
+      - file: contents
+      - file: geometry
+      - file: gallery
+      - file: retrieval_sets
+      - file: predictors
+      - file: medical
+      - file: components
+      - file: encoders
+      - file: baselines
+      - file: fine_tuning
+      - file: latency
+      - file: augrc
+      - file: unknown_classes
+      - file: neighbours
+      - file: memory_size
+      - file: variants
+      - file: negatives
+      - file: thresholds
+  - caption: Behind the results
     chapters:
-      - {file: predictors, title: Other predictors}
-      - {file: medical, title: X-rays}
-      - {file: encoders, title: Other encoders}
-      - {file: baselines, title: Baselines}
-      - {file: fine_tuning, title: Fine-tuning}
-      - {file: latency, title: Latency}
+      - file: verdicts
+      - file: data
+      - file: readings
+      - file: open_settings
+      - file: baseline_methods
+      - file: audit
   - caption: Beyond the paper
     chapters:
-      - {file: own_score, title: Try your own score}
+      - {file: controls, title: When a memory helps}
       - {file: hallucination, title: False captions}
-      - {file: fused, title: What to use instead}
+      - {file: fused, title: Our scores for classes and wording}
       - {file: tuning, title: Our constants}
       - {file: ratings, title: Against people}
       - {file: guarantee, title: A guaranteed threshold}
+      - {file: own_score, title: Try your own score}
       - {file: own_model, title: Your own model}
   - caption: A course
     chapters:
@@ -54,14 +59,6 @@ parts:
       - file: teaching
       - file: glossary
       - file: bibliography
-  - caption: Behind the results
-    chapters:
-      - file: contents
-      - file: verdicts
-      - file: data
-      - file: readings
-      - file: baseline_methods
-      - file: audit
   - caption: Manual
     chapters:
       - file: install

@@ -3,67 +3,60 @@
 from html import escape
 from pathlib import Path
 
-import pandas as pd
 from matplotlib.figure import Figure
 
 from mapapsp_core.chapters.fused import caption_advice, class_advice, truth_results
 from mapapsp_core.chapters.gallery import load_gallery, photograph
-from mapapsp_core.chapters.main_results import CHECKS, headline
 from mapapsp_core.method.scores import MaPapsp
-from mapapsp_core.report.figures import tasks_figure
-from mapapsp_core.report.findings import GENERIC, IN_DOMAIN, Finding, by_task, per_task
-from mapapsp_core.study.results import load_results, select
+from mapapsp_core.report.findings import Finding
+from mapapsp_core.study.results import load_results
+from mapapsp_core.study.views import Results
 
 _K = 3  # the gallery's memory has only a few captions of each subject
-_PLAIN_NAMES = {
-    "Contrastive only": "Softmax, no memory",
-    "MA-PAPSP, in-domain memory": "MA-PAPSP, task's own data",
-}
-
-
-def headline_rows(results: Path) -> pd.DataFrame:
-    """`headline`, from a folder of result files."""
-    return headline(*(load_results(results, name)[0] for name in ("table_2", CHECKS)))
+_SHOWN = ["Softmax alone", "MA-PAPSP", "One proxy for all"]
+_GROUPS = ["Matching", "Swapped", "Classification", "Captioning"]
 
 
 def summary(results: Path, pages: str = "") -> Finding:
     """What holds, why, and what to use. `pages` is the path to the notebooks."""
-    rows, beyond = headline_rows(results), load_results(results, "beyond")[0]
-    captioning, classification, matching = per_task(rows, **GENERIC)
-    soft_captions, soft_classes, soft_matching = per_task(rows, kind="contrastive")
-    generic_adds = per_task(rows, "gain_over_contrastive", **GENERIC)
-    adds_captions, adds_classes, adds_matching = per_task(
-        rows, "gain_over_contrastive", **IN_DOMAIN
-    )
-    classes, captions = class_advice(beyond), caption_advice(truth_results(results))
+    table = Results(load_results(results, "blind")[0])
+    softmax, method, blind = ([table.gain(group=g, method=m) for g in _GROUPS] for m in _SHOWN)
+    pairs, swapped, classes, captions = method
+    _, soft_swapped, soft_classes, _ = softmax
+    larger = table.gain(group="Classification", method="MA-PAPSP", sp_vlm="siglip_so400m")
     return Finding(
-        f"- [**What holds.**]({pages}main_results.ipynb) With a generic memory, far smaller than "
-        f"the paper's, MA-PAPSP lets {matching.size} fewer errors through than PAPSP in image-text "
-        f"matching. It is no clear help in classification, and lets {captioning.size} more through "
-        "in captioning.\n"
-        f"- [**Why.**]({pages}components.ipynb) The softmax does most of the work. Alone, it lets "
-        f"{soft_matching.size} fewer through in matching, and {soft_classes.size} fewer in "
-        "classification, where our generic memory undoes the gain. The paper's memory step "
-        "clearly helps only with labelled images.\n"
-        f"- [**What to use.**]({pages}fused.ipynb) {classes.text} {captions.text}",
+        f"- [**What holds.**]({pages}main_results.ipynb) With a generic memory far smaller than "
+        f"the paper's, MA-PAPSP's AURC is {pairs.size} below PAPSP's in matching (errors in the "
+        f"best 80%: {pairs.at_80}; gains by data set: {pairs.spread}). In captioning it is "
+        f"{captions.size} above ({captions.at_80}; {captions.spread}). In classification it gains "
+        f"nothing clear, or {larger.size} with a larger encoder.\n"
+        f"- [**Why.**]({pages}why.ipynb) The gain in matching hardly needs the image: a blind "
+        f"control gains {blind[0].size}. When each sentence is true once and false once, the AURC "
+        f"is {swapped.size} *above* PAPSP's. What works is the softmax alone, which gains "
+        f"{soft_swapped.size} there and {soft_classes.size} in classification "
+        f"({soft_classes.at_80}; {soft_classes.spread}).\n"
+        f"- [**What to use.**]({pages}advice.ipynb) For choices and classes, the softmax. With "
+        "labelled images, our `fused`, which ties with Wang et al. (2024). For captions that may "
+        "be false, our `grounded`.",
         when=[
-            matching.better and classification.unclear and captioning.worse,
-            soft_matching.better and soft_classes.better and not soft_captions.better,
-            soft_matching.gain > matching.gain / 2 and soft_classes.gain > classification.gain,
-            not any(one.better for one in [*generic_adds, adds_captions, adds_matching]),
-            adds_classes.better and generic_adds[1].worse,
-            classes.holds,
-            captions.holds,
+            pairs.better and captions.worse and classes.unclear and larger.better,
+            blind[0].gain > 0.75 * pairs.gain and swapped.worse,
+            soft_swapped.better and soft_classes.better,
+            class_advice(load_results(results, "beyond")[0]).holds,
+            caption_advice(truth_results(results)).holds,
         ],
-        otherwise=by_task(select(rows, metric="gain")),
+        otherwise=_shown(table).summary("group"),
     )
 
 
 def figure(results: Path) -> Figure | None:
-    """The method beside its softmax, in each task."""
-    rows = select(headline_rows(results), metric="gain")
-    rows = rows.sort_values("kind", key=lambda kinds: kinds != "contrastive", kind="stable")
-    return tasks_figure(rows.assign(method=rows["method"].replace(_PLAIN_NAMES)))
+    """The method beside its softmax and its blind control, in each task."""
+    return _shown(Results(load_results(results, "blind")[0])).plot_summary("group")
+
+
+def _shown(table: Results) -> Results:
+    encoder = table.frame["sp_vlm"].iloc[0]
+    return table.where(metric="gain", group=_GROUPS, method=_SHOWN, sp_vlm=encoder)
 
 
 def at_work() -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
@@ -17,12 +18,14 @@ from mapapsp_core.study.views import Results
 from mapapsp_core.study.workspace import Workspace
 
 
-def with_other_captioners(result: Comparison, scores: Mapping[str, AnyScore]) -> Comparison:
+def with_other_captioners(
+    result: Comparison, scores: Mapping[str, AnyScore], **how: Any
+) -> Comparison:
     """`result`, and the first encoder on each further captioner: what every summary pools."""
     assert result.work
     names = [name for spec in result.work.of_task("captioning") for name in spec.predictors]
-    how = {"predictor": names, "table": result.table, "settings": result.work.settings}
-    every = compare(scores, datasets="captioning", **how)  # type: ignore[arg-type]
+    how |= {"predictor": names, "table": result.table, "settings": result.work.settings}
+    every = compare(scores, datasets="captioning", **how)
     shown = {(row["dataset"], row["p_vlm"]) for c in result.cases for row in c.rows.values()}
     firsts = ((case, next(iter(case.rows.values()))) for case in every.cases)
     more = [case for case, row in firsts if (row["dataset"], row["p_vlm"]) not in shown]

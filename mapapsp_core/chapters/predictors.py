@@ -1,15 +1,20 @@
 """Table 4: the images that a predictor cannot have seen, and what we expected of BLIP."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from mapapsp_core.data.readers.common import read_json
+from mapapsp_core.method.scores import AnyScore
 from mapapsp_core.report.labels import Markdown
+from mapapsp_core.scores import Consensus, Grounded, Papsp
 from mapapsp_core.study.benchmarks import Benchmark
+from mapapsp_core.study.compare import compare
+from mapapsp_core.study.paper import papers_encoders
 from mapapsp_core.study.settings import Settings
 from mapapsp_core.study.views import Results
 from mapapsp_core.study.workspace import Workspace
 
-_GENERIC = "MA-PAPSP, generic memory"
+BLIP, _GENERIC = "blip_large", "MA-PAPSP, generic memory"
 # Committed before any score met BLIP large's captions: whether each gain over PAPSP is clear.
 EXPECTED: list[tuple[str, bool, dict[str, Any]]] = [
     ("MA-PAPSP with the generic memory", False, {"method": _GENERIC}),
@@ -22,11 +27,32 @@ EXPECTED: list[tuple[str, bool, dict[str, Any]]] = [
 ]
 
 
-def expectations(table: Results, predictor: str = "blip_large") -> Markdown:
+def with_other_encoders(scores: Mapping[str, AnyScore], settings: Settings) -> list[Results]:
+    """The captioners that the paper has, under its other main encoder."""
+    specs = Workspace(settings).of_task("captioning")
+    names = [name for spec in specs for name, own in spec.predictors.items() if own.paper_name]
+    how: dict[str, Any] = {"predictor": names, "table": "table_4", "settings": settings}
+    encoders = papers_encoders(settings)
+    if len(encoders) < 2 or not names:
+        return []
+    both = compare(scores, datasets="captioning", encoder=encoders, **how)
+    return [both.where(sp_vlm=encoders[1:])]
+
+
+def for_expectations(table: Results, scores: Mapping[str, AnyScore], settings: Settings) -> Results:
+    """BLIP's rows of Table 4, with our own scores and under CHAIR."""
+    specs = [s.name for s in Workspace(settings).of_task("captioning") if BLIP in s.predictors]
+    how: dict[str, Any] = {"predictor": BLIP, "table": "table_4_expected", "settings": settings}
+    ours = compare({"PAPSP": Papsp(), "Consensus": Consensus()}, datasets=specs, **how)
+    by_truth = compare({**scores, "Grounded": Grounded()}, datasets=specs, loss="chair", **how)
+    return ours.save(by_truth, table.where(p_vlm=BLIP))
+
+
+def expectations(table: Results) -> Markdown:
     """Each expectation, with the gain that was then measured."""
     lines = []
     for name, gains, wanted in EXPECTED:
-        found = table.gain(**{"p_vlm": predictor, "loss": ["cider", "meteor"], **wanted})
+        found = table.gain(**{"loss": ["cider", "meteor"], **wanted})
         if found.better or found.unclear or found.worse:
             outcome = "Held" if found.better == gains else "Did not hold"
             expected = "a clear gain" if gains else "no clear gain"

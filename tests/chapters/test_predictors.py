@@ -1,17 +1,19 @@
-from mapapsp_core.chapters.predictors import by_predictor
+from mapapsp_core.chapters.predictors import expectations
 from mapapsp_core.study.results import to_frame
+from mapapsp_core.study.views import Results
 
 
-def test_each_other_predictor_gets_its_own_finding():
-    about = {"dataset": "pets", "task": "classification", "sp_vlm": "Judge", "metric": "gain"}
-    about |= {"method": "Mine", "against": "PAPSP"}
+def test_an_expectation_can_fail_and_one_that_was_not_run_is_not_claimed():
+    about = {"dataset": "coco", "case": "a", "sp_vlm": "e", "metric": "gain", "against": "PAPSP"}
     rows = [
-        about | {"p_vlm": name, "case": f"Pets, {name}", "detail": name, "value": gain}
-        for name, gain in {"Judge": 5, "Good, 5 shots": 50, "Bad": -100}.items()
+        about | {"method": name, "loss": "cider", "value": v, "ci_low": v - 5, "ci_high": v + 5}
+        for name, v in {
+            "MA-PAPSP, generic memory": 20,
+            "Contrastive only": 1,
+            "Consensus": 9,
+        }.items()
     ]
-    frame = to_frame(
-        row | {"ci_low": row["value"] - 1, "ci_high": row["value"] + 1} for row in rows
-    )
-    _, good, bad = by_predictor(frame).split("**Judging ")
-    assert good.startswith("Good, 5 shots:")
-    assert ("▲<" in good, "▼<" in good, "▲<" in bad, "▼<" in bad) == (True, False, False, True)
+    generic, softmax, consensus = expectations(Results(to_frame(rows))).splitlines()
+    assert "generic memory: no clear gain. **Did not hold:** +20%" in generic
+    assert "softmax alone: no clear gain. **Held:** +1%" in softmax
+    assert "a clear gain. **Held:** +9%" in consensus
