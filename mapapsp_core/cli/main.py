@@ -22,22 +22,6 @@ from mapapsp_core.cli.memory import memory
 from mapapsp_core.cli.score import score
 from mapapsp_core.cli.snapshot import snapshot
 
-_MODEL_PACKAGES = {
-    "datasets",
-    "huggingface_hub",
-    "pydicom",
-    "safetensors",
-    "sentencepiece",
-    "torch",
-    "transformers",
-    "open_clip",
-    "spacy",
-    "spellchecker",
-    "nltk",
-    "inflect",
-    "pycocoevalcap",
-}
-
 
 class _Commands(click.Group):
     """Shows bad input as a message and not as a traceback."""
@@ -48,7 +32,7 @@ class _Commands(click.Group):
         except (ValueError, OSError, MemoryError) as error:
             raise click.ClickException(str(error) or repr(error)) from error
         except ModuleNotFoundError as error:
-            extra = "models" if error.name in _MODEL_PACKAGES else "book"
+            extra = "book" if ctx.invoked_subcommand in ("book", "notebooks") else "book,models"
             extra = "ray" if error.name == "ray" else extra
             raise click.ClickException(
                 f'this command needs {error.name}: run `pip install ".[{extra}]"` in the repository'

@@ -8,6 +8,7 @@ from functools import partial
 from itertools import accumulate, chain
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+import pandas as pd
 from filelock import Timeout
 from tqdm.auto import tqdm
 
@@ -171,13 +172,17 @@ class ModelJob(_Job[ModelPlan]):
                 self.zoo.keep_only(group[0].models)
                 for plan, cache in zip(group, caches, strict=True):
                     if keys := cache.missing(batch):
-                        cache.save(keys, plan.compute(self.zoo, [plan.inputs[k] for k in keys]))
+                        made: Any = plan.compute(self.zoo, [plan.inputs[key] for key in keys])
+                        parts = (pd.DataFrame(), {"v": made}) if plan.finish else (made, {})
+                        cache.save(keys, Table(*parts, {}))
                 yield len(batch)
 
         fill(caches, [*group[0].inputs], work, self.batch_size, self.cluster, advance)
 
     def _assemble(self, plan: ModelPlan, outputs: dict[str, Table]) -> Table:
-        return Table(plan.rows.join(plan.finish(outputs["output"])), {}, {})
+        made = outputs["output"]
+        columns = plan.finish(made.vectors["v"]) if plan.finish else made.rows.drop(columns="key")
+        return Table(plan.rows.join(columns), {}, {})
 
 
 def _can_join(plan: ModelPlan, group: list[ModelPlan]) -> bool:

@@ -19,6 +19,7 @@ from mapapsp_core.files import digest
 from mapapsp_core.method.few_shot import prototype_cosines
 from mapapsp_core.method.rewriting import rewritten_negatives
 from mapapsp_core.method.scores import cosines
+from mapapsp_core.method.vectors import Vectors
 from mapapsp_core.store.folder import (
     Entry,
     baseline_entry,
@@ -27,8 +28,7 @@ from mapapsp_core.store.folder import (
     rewritten_entry,
     written_entry,
 )
-from mapapsp_core.store.manifests import NEGATIVE_RULES, ModelSpec
-from mapapsp_core.store.tables import Table
+from mapapsp_core.store.manifests import NEGATIVE_RULES, BaselineSpec, ModelSpec
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,9 +36,23 @@ class ModelPlan(Plan):
     """A table that holds no vectors. `compute` gives the outputs for a batch of inputs."""
 
     models: list[ModelSpec]
-    compute: Callable[[Zoo, list[Any]], Table]
-    # From all outputs to the table's columns.
-    finish: Callable[[Table], pd.DataFrame] = lambda outputs: outputs.rows.drop(columns="key")
+    compute: Callable[[Zoo, list[Any]], pd.DataFrame | Vectors]  # rows, or vectors for `finish`
+    finish: Callable[[Vectors], pd.DataFrame] | None = None  # from all those vectors to the columns
+
+
+def model_plan(
+    source: ReadDataset,
+    entry: Entry,
+    rows: pd.DataFrame | list[str],
+    inputs: Sequence[Picture | Answer | str],
+    model: ModelSpec,
+    run: Callable[[Any, list[Any]], pd.DataFrame | Vectors],
+    **more: Any,
+) -> ModelPlan:
+    """`run` gets the loaded `model` and some `inputs`. `rows` may be only their images' ids."""
+    rows = pd.DataFrame({"image_id": rows}) if isinstance(rows, list) else rows
+    more |= {"models": [model], "compute": lambda zoo, some: run(zoo.get(model), some)}
+    return ModelPlan(entry, rows, *keyed(source, inputs), **more)
 
 
 def keyed(
@@ -72,13 +86,8 @@ def plan_rewriting(source: ReadDataset) -> Iterator[ModelPlan]:
     for name, predictor in source.spec.predictors.items():
         for writer in (rule for rule in predictor.negatives if rule not in NEGATIVE_RULES):
             captions, model = source.captions_of(name), source.profile.model(writer)
-            yield ModelPlan(
-                rewritten_entry(source.profile, source.spec.name, name, writer),
-                pd.DataFrame({"image_id": list(captions)}),
-                *keyed(source, [*captions.values()]),
-                models=[model],
-                compute=partial(_rewrite, model),
-            )
+            entry = rewritten_entry(source.profile, source.spec.name, name, writer)
+            yield model_plan(source, entry, [*captions], [*captions.values()], model, _rewrite)
 
 
 def plan_baselines(source: ReadDataset) -> Iterator[ModelPlan]:
@@ -97,7 +106,7 @@ def plan_baselines(source: ReadDataset) -> Iterator[ModelPlan]:
             items.drop(columns="text").reset_index(drop=True),
             *keyed(source, claims),
             models=list(models.values()),
-            compute=partial(_judge, spec.method, models, spec.options),
+            compute=partial(_judge, spec, models),
         )
 
 
@@ -116,13 +125,11 @@ def nearest_mean(queries: np.ndarray, shots: np.ndarray, labels: np.ndarray) -> 
 def _plan_captions(
     source: ReadDataset, name: str, model: ModelSpec, pictures: list[Picture]
 ) -> ModelPlan:
-    def caption(zoo: Zoo, paths: list[Path]) -> Table:
-        texts = zoo.get(model).caption([*map(open_image, paths)])
-        return Table(pd.DataFrame({"text": texts}), {}, {})
+    def caption(captioner: Any, paths: list[Path]) -> pd.DataFrame:
+        return pd.DataFrame({"text": captioner.caption([*map(open_image, paths)])})
 
     entry = written_entry(source.profile, source.spec.name, name)
-    rows = pd.DataFrame({"image_id": [picture.id for picture in pictures]})
-    return ModelPlan(entry, rows, *keyed(source, pictures), models=[model], compute=caption)
+    return model_plan(source, entry, [p.id for p in pictures], pictures, model, caption)
 
 
 def _plan_labels(
@@ -133,19 +140,13 @@ def _plan_labels(
     shots = [p for label in classes for p in [m for m in memory if m.label == label][:count]]
     labels = [shot.label for shot in shots]
 
-    def classify(outputs: Table) -> pd.DataFrame:
-        known, queries = np.split(outputs.vectors["v"], [len(shots)])
+    def classify(vectors: Vectors) -> pd.DataFrame:
+        known, queries = np.split(vectors, [len(shots)])
         return pd.DataFrame({"chosen": nearest_mean(queries, known, np.array(labels))})
 
-    return ModelPlan(
-        labels_entry(source.profile, source.spec.name, name),
-        pd.DataFrame({"image_id": [picture.id for picture in pictures]}),
-        *keyed(source, shots + pictures),
-        measured_from=digest(labels),
-        models=[model],
-        compute=partial(_embed_images, model, False),
-        finish=classify,
-    )
+    entry, ids = labels_entry(source.profile, source.spec.name, name), [p.id for p in pictures]
+    how = {"finish": classify, "measured_from": digest(labels)}
+    return model_plan(source, entry, ids, shots + pictures, model, _embed_images, **how)
 
 
 def _plan_prototypes(source: ReadDataset, model: ModelSpec) -> ModelPlan:
@@ -156,28 +157,22 @@ def _plan_prototypes(source: ReadDataset, model: ModelSpec) -> ModelPlan:
     likeliest = np.argsort(-cosines(images.vectors["vector"][tested.index], classes))[:, :3]
     pictures = {picture.id: picture for picture in source.data.pictures}
 
-    def compare(outputs: Table) -> pd.DataFrame:
-        known, queries = np.split(outputs.vectors["v"], [len(shots)])
+    def compare(vectors: Vectors) -> pd.DataFrame:
+        known, queries = np.split(vectors, [len(shots)])
         found = prototype_cosines(queries, known, shots["label"].to_numpy())
         every = found.reindex(columns=range(len(classes))).to_numpy(np.float32)
         return pd.DataFrame({"cosine": np.take_along_axis(every, likeliest, 1).ravel()})
 
-    return ModelPlan(
-        prototypes_entry(source.spec.name, model),
-        pd.DataFrame({"image_id": np.repeat([*tested["image_id"]], likeliest.shape[1])}).assign(
-            chosen=likeliest.ravel()
-        ),
-        *keyed(source, [pictures[id_] for id_ in (*shots["image_id"], *tested["image_id"])]),
-        measured_from=digest([*shots["label"]]),
-        models=[model],
-        compute=partial(_embed_images, model, True),
-        finish=compare,
-    )
+    ids = np.repeat([*tested["image_id"]], likeliest.shape[1])
+    rows = pd.DataFrame({"image_id": ids, "chosen": likeliest.ravel()})
+    inputs = [pictures[id_] for id_ in (*shots["image_id"], *tested["image_id"])]
+    entry, run = prototypes_entry(source.spec.name, model), partial(_embed_images, averaged=True)
+    how = {"finish": compare, "measured_from": digest([*shots["label"]])}
+    return model_plan(source, entry, rows, inputs, model, run, **how)
 
 
-def _embed_images(model: ModelSpec, averaged: bool, zoo: Zoo, paths: list[Path]) -> Table:
-    vectors = zoo.get(model).embed([*map(open_image, paths)], averaged)
-    return Table(pd.DataFrame({"size": [vectors.shape[1]] * len(paths)}), {"v": vectors}, {})
+def _embed_images(backbone: Any, paths: list[Path], averaged: bool = False) -> Vectors:
+    return np.asarray(backbone.embed([*map(open_image, paths)], averaged))
 
 
 def _plan_choices(
@@ -191,47 +186,33 @@ def _plan_choices(
     else:
         rows, texts = ids.to_frame(index=False), source.class_texts()
 
-    def embed(zoo: Zoo, inputs: list[Path | str]) -> Table:
-        encoder = zoo.get(model)
+    def embed(encoder: Any, inputs: list[Path | str]) -> Vectors:
         paths = [path for path in inputs if isinstance(path, Path)]
         words = [text for text in inputs if isinstance(text, str)]
         parts = [encoder.embed_images([*map(open_image, paths)])] if paths else []
         parts += [encoder.embed_texts(words)] if words else []  # texts come after all images
-        return Table(pd.DataFrame(index=range(len(inputs))), {"v": np.concatenate(parts)}, {})
+        return np.concatenate(parts)
 
-    def choose(outputs: Table) -> pd.DataFrame:
-        images, candidates = np.split(outputs.vectors["v"], [len(pictures)])
+    def choose(vectors: Vectors) -> pd.DataFrame:
+        images, candidates = np.split(vectors, [len(pictures)])
         if not pairs:
             return pd.DataFrame({"chosen": cosines(images, candidates).argmax(axis=1)})
         own = images[ids.get_indexer(pd.Index(rows["image_id"]))]
         true, false = cosines(own, candidates.reshape(len(pairs), 2, -1)).T
         return pd.DataFrame({"chosen": (true <= false).astype(int)})
 
-    return ModelPlan(
-        labels_entry(source.profile, source.spec.name, name),
-        rows,
-        *keyed(source, [*pictures, *texts]),
-        models=[model],
-        compute=embed,
-        finish=choose,
-    )
+    entry = labels_entry(source.profile, source.spec.name, name)
+    return model_plan(source, entry, rows, [*pictures, *texts], model, embed, finish=choose)
 
 
-def _rewrite(model: ModelSpec, zoo: Zoo, captions: list[str]) -> Table:
-    negatives = rewritten_negatives(zoo.get(model), captions)
-    return Table(pd.DataFrame(negatives).add_prefix("negative_"), {}, {})
+def _rewrite(writer: Any, captions: list[str]) -> pd.DataFrame:
+    return pd.DataFrame(rewritten_negatives(writer, captions)).add_prefix("negative_")
 
 
 def _judge(
-    method: str,
-    models: dict[str, ModelSpec],
-    options: dict[str, Any],
-    zoo: Zoo,
-    claims: list[Answer],
-) -> Table:
-    return Table(
-        pd.DataFrame({"score": score_claims(method, claims, zoo, models, options)}), {}, {}
-    )
+    spec: BaselineSpec, models: dict[str, ModelSpec], zoo: Zoo, claims: list[Answer]
+) -> pd.DataFrame:
+    return pd.DataFrame({"score": score_claims(spec.method, claims, zoo, models, spec.options)})
 
 
 def _answers(source: ReadDataset) -> pd.DataFrame:

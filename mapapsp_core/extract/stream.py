@@ -4,11 +4,12 @@ The running neighbours are saved after each segment. They are enough to go on fr
 was lost with the store's cache is embedded again when it is needed.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -126,23 +127,15 @@ class Stream:
 
     def _retrieved(self, positions: NDArray[np.int64]) -> Table:
         """The entries at these rising positions, in float16 to save room."""
-        vectors, is_lost = None, np.ones(len(positions), bool)
-        for rows, found in self._cached(positions):
-            vectors = (
-                np.zeros((len(positions), found.shape[1]), "f2") if vectors is None else vectors
-            )
-            vectors[rows], is_lost[rows] = found, False
-        assert vectors is not None  # the segment in hand is cached
-        if is_lost.any():
-            vectors[is_lost] = self._embedded(positions[is_lost], digest(positions.tolist()))
+        found: dict[int, Any] = {}
+        for table in map(read_table, self._cache.glob("*/captions.parquet")):
+            rows = table.rows[table.rows["position"].isin(positions)]
+            own = table.vectors["vector"][rows.index].astype("f2")
+            found |= zip(rows["position"], own, strict=True)
+        if len(lost := np.setdiff1d(positions, [*found])):
+            found |= zip(lost, self._embedded(lost, digest(positions.tolist())), strict=True)
+        vectors = np.array([found[position] for position in positions], "f2")
         return Table(self.catalogue.at(positions).drop(columns="text"), {"vector": vectors}, {})
-
-    def _cached(self, positions: NDArray[np.int64]) -> Iterator[tuple[NDArray[np.intp], Vectors]]:
-        """From each of the cache's tables: which of `positions` it has, and their vectors."""
-        for path in self._cache.glob("*/captions.parquet"):
-            table = read_table(path)
-            rows = pd.Index(positions).get_indexer(pd.Index(table.rows["position"]))
-            yield rows[rows >= 0], table.vectors["vector"][rows >= 0]
 
     def _embedded(self, positions: NDArray[np.int64], name: str) -> Vectors:
         """Each segment has a small cache of its own, so that nothing grows with the memory."""

@@ -3,7 +3,8 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from mapapsp_core.extract.baselines.tools import Answer, Tools, parse
+from mapapsp_core.extract.baselines.tools import Answer, Tools
+from mapapsp_core.extract.reading import parser
 
 _PRESENT, _COUNTED = 0.3, 0.9  # GenEval's detection thresholds
 _NUMBERS = {"two": 2, "three": 3, "four": 4, "five": 5, "six": 6}
@@ -52,7 +53,7 @@ def geneval(claims: Sequence[Answer], tools: Tools) -> list[float]:
 def requirements(text: str, classes: Collection[str]) -> list[tuple[str, int | None]]:
     """The classes that `text` names, each with the number that it gives, if any."""
     found = []
-    for token in parse(text.lower()):
+    for token in parser()(text.lower()):
         if token.pos_ in ("NOUN", "PROPN") and token.dep_ not in ("compound", "amod"):
             with_modifier = f"{token.doc[max(token.i - 1, 0)].text} {token.lemma_}"
             names = (_usual(word) for word in (with_modifier, token.lemma_, token.text))

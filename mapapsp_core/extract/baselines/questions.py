@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mapapsp_core.extract.baselines.tools import Answer, Tools, parse
+from mapapsp_core.extract.baselines.tools import Answer, Tools
+from mapapsp_core.extract.reading import parser
 
 RATINGS = np.arange(1, 6)
 _QUESTION_TOKENS, _ANSWER_TOKENS = 16, 8
@@ -61,7 +62,7 @@ def vq2(claims: Sequence[Answer], tools: Tools) -> list[float]:
 def answer_spans(claim: Answer) -> list[str]:
     """The claim's noun phrases, or all of it if it has none."""
     text = claim.quoted[1:-1]
-    chunks = [c for c in parse(text).noun_chunks if c.root.pos_ != "PRON"]
+    chunks = [c for c in parser()(text).noun_chunks if c.root.pos_ != "PRON"]
     return [*dict.fromkeys(c.text for c in chunks if c.root.lower_ not in _FRAMING)] or [text]
 
 

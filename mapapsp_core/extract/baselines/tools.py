@@ -51,10 +51,3 @@ class Tools:
         """The VLM's P(yes) / (P(yes) + P(no))."""
         yes, no = self.ask(questions, ("Yes", "No")).T
         return list(yes / (yes + no))
-
-
-def parse(text: str) -> Any:
-    """The text as spaCy reads it."""
-    from mapapsp_core.extract.reading import parser
-
-    return parser()(text)

@@ -137,8 +137,16 @@ class WindowEncoder(SiglipEncoder):
 class LibraryEncoder(Encoder):
     """Runs another library's `model`, which can be trained. `half` is a GPU's mixed precision."""
 
-    def _mixed(self, half: bool) -> torch.autocast:
-        return torch.autocast("cuda", enabled=half and self.device.type == "cuda")
+    see: Callable[[torch.Tensor], Any]  # the model's two towers
+    read: Callable[[torch.Tensor], Any]
+
+    def image_features(self, pixels: torch.Tensor, half: bool) -> torch.Tensor:
+        with torch.autocast("cuda", enabled=half and self.device.type == "cuda"):
+            return _pooled(self.see(pixels))
+
+    def text_features(self, ids: torch.Tensor, half: bool) -> torch.Tensor:
+        with torch.autocast("cuda", enabled=half and self.device.type == "cuda"):
+            return _pooled(self.read(ids))
 
 
 class TransformersEncoder(LibraryEncoder):
@@ -160,6 +168,7 @@ class TransformersEncoder(LibraryEncoder):
             spec.model, use_safetensors=True, dtype=torch.float32, **source
         )
         self.model = model.eval().to(self.device)
+        self.see, self.read = model.get_image_features, model.get_text_features
         length = model.config.text_config.max_position_embeddings
         self.tokenizer = Tokenizer(spec, length, model.config.model_type.startswith("siglip"))
 
@@ -168,14 +177,6 @@ class TransformersEncoder(LibraryEncoder):
 
     def prepare_texts(self, texts: Sequence[str]) -> Tokens:
         return self.tokenizer(texts)
-
-    def image_features(self, pixels: torch.Tensor, half: bool) -> torch.Tensor:
-        with self._mixed(half):
-            return _pooled(self.model.get_image_features(pixel_values=pixels))
-
-    def text_features(self, ids: torch.Tensor, half: bool) -> torch.Tensor:
-        with self._mixed(half):
-            return _pooled(self.model.get_text_features(input_ids=ids))
 
 
 class OpenClipEncoder(LibraryEncoder):
@@ -189,7 +190,7 @@ class OpenClipEncoder(LibraryEncoder):
         model, self.transform = open_clip.create_model_from_pretrained(
             spec.model, spec.pretrained, device=self.device, weights_only=True
         )
-        self.model = model.eval()
+        self.model, self.see, self.read = model.eval(), model.encode_image, model.encode_text
         self.tokenizer = open_clip.get_tokenizer(spec.model)
 
     def prepare_images(self, images: Sequence[Image.Image]) -> NDArray[np.float32]:
@@ -201,14 +202,6 @@ class OpenClipEncoder(LibraryEncoder):
         usual = self.tokenizer(list(texts))
         changed = (longer[1:, :-1] != usual).any(dim=1) | (longer[1:, -1] != longer[0, -1])
         return usual.numpy(), changed.tolist()
-
-    def image_features(self, pixels: torch.Tensor, half: bool) -> torch.Tensor:
-        with self._mixed(half):
-            return _pooled(self.model.encode_image(pixels))
-
-    def text_features(self, ids: torch.Tensor, half: bool) -> torch.Tensor:
-        with self._mixed(half):
-            return _pooled(self.model.encode_text(ids))
 
 
 def load_encoder(
