@@ -123,7 +123,7 @@ def fill_store(profile_path, encoder, only=None, spec=None):
     plans = [
         p for name in only or profile.datasets for p in plan_tables(survey.source(name, store))
     ]
-    FeatureJob(store, lambda int8: encoder, batch_size=8).run(plans)
+    FeatureJob(store, lambda int8: encoder, half=True, batch_size=8).run(plans)
     return store
 
 
@@ -131,7 +131,7 @@ def fill_store(profile_path, encoder, only=None, spec=None):
 def stream(profile_path, encoder):
     """Search the large memory behind `cc3m`, in segments of 128 captions."""
     work, data = Workspace(Settings(profile=str(profile_path))), Path(profile_path).parent / "data"
-    job = FeatureJob(work.store, lambda int8: encoder, batch_size=16)
+    job = FeatureJob(work.store, lambda int8: encoder, half=True, batch_size=16)
     evaluated = survey_data(work.profile, data).fingerprints(("test",))
     with open_catalogue(work.profile, "cc3m", data, evaluated, work.store.root) as captions:
         Stream(work.profile, "cc3m", captions, job, partial(score_items, work, "cc3m")).run()

@@ -99,6 +99,7 @@ class Embedder:
     def made_by(self, mode: str) -> dict[str, Any]:
         """Everything but its input that a vector depends on."""
         made_by = {"encoder": self.spec.identity, "preprocessing": PREPROCESSING, "mode": mode}
+        made_by |= {} if self.half else {"float32": "always"}
         return made_by | ({"weights": self.weights} if self.weights else {})
 
     def outputs(self, mode: str) -> OutputCache:

@@ -32,6 +32,11 @@ _BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed} gone, {remaining} left"
 P = TypeVar("P", bound=Plan)
 
 
+def is_as_good(stored: dict[str, Any], wanted: dict[str, Any]) -> bool:
+    """Whether a table has the `wanted` provenance, at any precision unless that says `float32`."""
+    return all(stored.get(n) == wanted[n] for n in wanted if n != "mode" or "float32" in wanted)
+
+
 class _Job(ABC, Generic[P]):
     """Computes what plans need, and writes their tables."""
 
@@ -76,13 +81,11 @@ class _Job(ABC, Generic[P]):
         return {"encoder": self.store.encoder.identity} | self._cache(plan).made_by | table
 
     def _is_current(self, plan: P) -> bool:
-        """A table that was embedded in int8 is as good as one in float32."""
         try:
             stored = self.store.read(plan.entry, with_vectors=False).provenance
         except StoreError:
             return False  # absent, stale or damaged: the cache rebuilds it
-        wanted = self._provenance(plan)
-        return all(stored.get(name) == wanted[name] for name in wanted if name != "mode")
+        return is_as_good(stored, self._provenance(plan))
 
     def _write(self, plan: P, wait: bool) -> None:
         cache = self._cache(plan)

@@ -19,7 +19,7 @@ from tqdm.auto import tqdm
 
 from mapapsp_core.data.records import EVALUATION_ROLES
 from mapapsp_core.extract.catalogue import Catalogue
-from mapapsp_core.extract.job import FeatureJob
+from mapapsp_core.extract.job import FeatureJob, is_as_good
 from mapapsp_core.files import digest
 from mapapsp_core.method.search import Neighbours, best_of, nearest
 from mapapsp_core.method.vectors import Vectors
@@ -89,7 +89,14 @@ class Stream:
     @cached_property
     def _cache(self) -> Path:
         made_by = [self.job.store.encoder.identity, self.job.int8_text, self.catalogue.fingerprint]
-        return self.job.store.root / "cache" / "streams" / digest(made_by)
+        return self.job.store.root / "cache" / "streams" / digest([*made_by, *self._precision])
+
+    @cached_property
+    def _precision(self) -> dict[str, Any]:
+        """What a search in float32 notes, and asks of the one that it goes on from."""
+        return (
+            {} if self.job.embedder.half else self.job.embedder.made_by(self.job.mode("captions"))
+        )
 
     @cached_property
     def _inputs(self) -> str:
@@ -100,7 +107,7 @@ class Stream:
         shape = len(self._queries[0]), -1
         with suppress(StoreError):
             table = self.job.store.read(large_entry(self.profile, self.memory, "neighbours"))
-            if table.provenance["data"] == self._inputs:
+            if is_as_good(table.provenance, {"data": self._inputs} | self._precision):
                 rows, similarities = (table.rows[c].to_numpy() for c in ("position", "similarity"))
                 found = Neighbours(
                     rows.astype(np.int64).reshape(shape), similarities.reshape(shape)
@@ -148,6 +155,6 @@ class Stream:
 
     def _write(self, kind: str, table: Table, size: int) -> None:
         entry = large_entry(self.profile, self.memory, kind, size if kind == "scores" else None)
-        about = {"encoder": self.job.store.encoder.identity, "name": entry.name}
+        about = self._precision | {"encoder": self.job.store.encoder.identity, "name": entry.name}
         provenance = about | {"settings": entry.settings, "data": self._inputs, "entries": size}
         write_table(self.job.store.path(entry), Table(table.rows, table.vectors, provenance))

@@ -291,3 +291,23 @@ def test_an_absent_list_is_an_error_if_it_was_asked_for(large, mini, mapapsp, ha
     places = "--data", mini.parent / "data", "--store", mini.parent / "store"
     done = mapapsp("features", "--profile", large, *places, *only)
     assert (done.exit_code, "large.tsv.gz" in done.output) == (status, True)
+
+
+@pytest.mark.parametrize("earlier", [(), ("--int8-text", "--float32")])
+def test_float32_reuses_no_coarser_vector_and_the_default_reuses_any(
+    large, mini, mapapsp, hashed, earlier
+):
+    root = mini.parent
+
+    def embedded(*flags):
+        hashed.seen.clear()
+        given = "--profile", large, "--data", root / "data", "--store", root / "new"
+        assert mapapsp("features", *given, *flags).exit_code == 0
+        return set(hashed.seen)
+
+    texts = miniature.HashEncoder()
+    texts.embed_texts(TEXTS)
+    first, again = embedded(*earlier), embedded("--float32")
+    assert first >= again > set(texts.seen)
+    assert (again == first) == (not earlier)  # int8 leaves the images in float32
+    assert embedded("--float32") == embedded() == set()
