@@ -10,7 +10,7 @@ import pytest
 from mapapsp_core import Memory
 from mapapsp_core.abstain.thresholds import SavedThreshold
 from mapapsp_core.method.vectors import unit
-from mapapsp_core.report import tables
+from mapapsp_core.report import areas, tables
 from mapapsp_core.report.pooling import measured
 from mapapsp_core.store.tables import read_table
 from mapapsp_core.study.results import load_results
@@ -103,5 +103,5 @@ def test_a_result_file_opens_whole_and_can_be_shown(version):
     table, _ = load_results(FORMATS / f"results_v{version}", "table_b7")
     written = pd.read_csv(FORMATS / f"results_v{version}/table_b7.csv")
     assert table["value"].tolist() == pytest.approx(written["value"].tolist(), nan_ok=True)
-    assert "Pets" in tables.results(measured(table))._repr_html_()
+    assert "Pets" in areas.results(measured(table))._repr_html_()
     assert "another encoder" in tables.deviations(table)

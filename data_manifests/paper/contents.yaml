@@ -1,27 +1,27 @@
 # Every table and figure of the paper. The status comes from `result`, unless there is a `note`.
 - {name: Figure 1, title: the two methods, page: method.md, section: how-the-method-works, note: Redrawn.}
-- {name: Figure 2, title: instability and poor calibration, page: geometry.ipynb, section: instability-true-captions-of-one-image-get-different-scores, result: figure_2}
-- {name: Figure 3, title: scores by class, page: geometry.ipynb, section: do-the-two-steps-even-out-the-classes, result: figure_3}
+- {name: Figure 2, title: instability and poor calibration, page: geometry.ipynb, section: figure-2-the-two-faults, result: figure_2}
+- {name: Figure 3, title: scores by class, page: geometry.ipynb, section: figure-3-scores-by-class, result: figure_3}
 - {name: Figure 4, title: the architecture, page: method.md, section: how-the-method-works, note: Redrawn.}
 - {name: Figure 5, title: examples of selective captioning, page: gallery.ipynb, section: both-accept, result: figure_5, note: Made anew.}
 - {name: Table 1, title: the four variants, page: method.md, section: the-four-variants, note: Implemented.}
 - {name: Table 2, title: the main results, page: main_results.ipynb, section: every-value, result: table_2}
-- {name: Table 3, title: retrieval sets, page: retrieval_sets.ipynb, section: every-value, result: table_3}
+- {name: Table 3, title: retrieval sets, page: retrieval_sets.ipynb, section: beside-the-paper, result: table_3}
 - {name: Table 4, title: other captioners, page: predictors.ipynb, section: every-value, result: table_4}
-- {name: Table 5, title: medical images, page: medical.ipynb, section: every-value, result: table_5}
+- {name: Table 5, title: medical images, page: medical.ipynb, section: beside-the-paper, result: table_5}
 - {name: Table 6, title: the two components, page: components.ipynb, section: every-value, result: table_6}
-- {name: Table A.1, title: other encoders, page: encoders.ipynb, section: every-value, result: table_a1}
-- {name: Table B.1, title: selective predictors, page: baselines.ipynb, section: beside-table-b1, result: table_b1}
-- {name: Table B.2, title: image-text alignment scores, page: baselines.ipynb, section: beside-table-b2, result: table_b2}
-- {name: Table B.3, title: a large model as the judge, page: baselines.ipynb, section: beside-table-b3, result: table_b3}
-- {name: Table B.4, title: a fine-tuned encoder, page: fine_tuning.ipynb, section: every-value, result: table_b4}
-- {name: Table B.5, title: latency, page: latency.ipynb, section: every-value, result: table_b5}
-- {name: Table B.6, title: AUGRC, page: augrc.ipynb, section: every-value, result: table_b6}
-- {name: Table B.7, title: unknown classes, page: unknown_classes.ipynb, section: every-value, result: table_b7}
-- {name: Table C.1, title: the number of neighbours, page: neighbours.ipynb, section: every-value, result: table_c1}
-- {name: Table C.2, title: the size of the memory, page: memory_size.ipynb, section: every-value, result: table_c2}
-- {name: Table C.3, title: the variants compared, page: variants.ipynb, section: every-value, result: table_c3}
-- {name: Table C.4, title: kinds of negatives, page: negatives.ipynb, section: every-value, result: table_c4}
+- {name: Table A.1, title: other encoders, page: encoders.ipynb, section: beside-the-paper, result: table_a1}
+- {name: Table B.1, title: selective predictors, page: baselines.ipynb, section: table-b1, result: table_b1}
+- {name: Table B.2, title: image-text alignment scores, page: baselines.ipynb, section: table-b2, result: table_b2}
+- {name: Table B.3, title: a large model as the judge, page: baselines.ipynb, section: table-b3, result: table_b3}
+- {name: Table B.4, title: a fine-tuned encoder, page: fine_tuning.ipynb, section: beside-the-paper, result: table_b4}
+- {name: Table B.5, title: latency, page: latency.ipynb, section: beside-the-paper, result: table_b5}
+- {name: Table B.6, title: AUGRC, page: augrc.ipynb, section: beside-the-paper, result: table_b6}
+- {name: Table B.7, title: unknown classes, page: unknown_classes.ipynb, section: beside-the-paper, result: table_b7}
+- {name: Table C.1, title: the number of neighbours, page: neighbours.ipynb, section: beside-the-paper, result: table_c1}
+- {name: Table C.2, title: the size of the memory, page: memory_size.ipynb, section: beside-the-paper, result: table_c2}
+- {name: Table C.3, title: the variants compared, page: variants.ipynb, section: beside-the-paper, result: table_c3}
+- {name: Table C.4, title: kinds of negatives, page: negatives.ipynb, section: beside-the-paper, result: table_c4}
 - {name: Figure C.1, title: the threshold β, page: thresholds.ipynb, section: the-curves-at-each-threshold, result: figure_c1}
-- {name: Figures E.1 and E.2, title: the prompt for negatives and its output, page: negatives.ipynb, section: the-prompt-and-what-it-gives-figures-e1-and-e2, result: table_c4, note: Made anew.}
+- {name: Figures E.1 and E.2, title: the prompt for negatives and its output, page: negatives.ipynb, section: figures-e1-and-e2-the-prompt-and-its-output, result: table_c4, note: Made anew.}
 - {name: Figures E.3 to E.6, title: accepted and rejected examples, page: gallery.ipynb, section: both-accept, result: figure_5, note: Made anew.}

@@ -13,7 +13,6 @@ from mapapsp_core.study.settings import Settings
 
 Values = Any  # a pandas Series, from `row` or `block`
 Statement = tuple[Values, Callable[[Values, Values], Values], Values]
-_EXCEPTIONS_SHOWN = 3
 
 
 def row(table: str, metric: str = "aurc", **where: object) -> Values:
@@ -35,9 +34,8 @@ class Audit:
     def __init__(self) -> None:
         self.checks: list[dict[str, Any]] = []
 
-    def check(self, topic: str, statements: Mapping[str, Statement]) -> Markdown:
-        """A table of how often each statement holds, in the cells that its two sides share."""
-        rows = []
+    def check(self, topic: str, statements: Mapping[str, Statement]) -> None:
+        """Test each statement in the cells that its two sides share."""
         for text, (found, relation, expected) in statements.items():
             both = pd.concat({"found": found, "expected": expected}, axis=1, join="inner")
             if both.empty:
@@ -47,30 +45,19 @@ class Audit:
             self.checks.append(
                 {"topic": topic, "statement": text, "cells": len(both), "mismatches": mismatches}
             )
-            count = f"{len(both) - len(broken)} of {len(both)}".replace(" ", "\N{NO-BREAK SPACE}")
-            rows.append([text, count, _first_few(broken)])
-        return tables.markdown(rows, ["Statement", "Holds in", "Exceptions"])
 
     def save(self, settings: Settings) -> Markdown:
-        """Save every exception in `audit.json`, and say how many statements hold."""
+        """Save every exception in `audit.json`, and show how often each statement holds."""
         save_json("audit", settings, checks=self.checks)
-        cells = sum(one["cells"] for one in self.checks)
-        return Markdown(
-            f"Of these {len(self.checks)} statements, on {cells} pairs of printed values, "
-            f"{sum(not one['mismatches'] for one in self.checks)} hold in every cell."
+        return tables.markdown(
+            [*map(_line, self.checks)], ["Statement", "Holds in", "First exception"]
         )
 
 
-def _first_few(broken: pd.DataFrame) -> str:
-    shown = [
-        f"{paper_column_label(cell['dataset'], cell['loss'])}: "
-        f"{_printed(cell['found'])} against {_printed(cell['expected'])}"
-        for cell in broken.head(_EXCEPTIONS_SHOWN).to_dict("records")
-    ]
-    if more := len(broken) - len(shown):
-        shown.append(f"and {more} more")
-    return "; ".join(shown) or "None"
-
-
-def _printed(value: float) -> str:
-    return f"{value:.3f}" if value < 1 else f"{value:.2f}"
+def _line(check: dict[str, Any]) -> list[str]:
+    examples = (
+        f"{paper_column_label(c['dataset'], c['loss'])}: {c['found']:g} against {c['expected']:g}"
+        for c in check["mismatches"]
+    )
+    count = f"{check['cells'] - len(check['mismatches'])}&nbsp;of&nbsp;{check['cells']}"
+    return [check["statement"], count, next(examples, "")]

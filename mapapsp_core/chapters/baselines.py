@@ -14,6 +14,7 @@ from sklearn.preprocessing import StandardScaler
 
 from mapapsp_core.method.items import Items
 from mapapsp_core.method.scores import AnyScore, Contrastive, Floats, Margin, Papsp
+from mapapsp_core.report.html import HtmlTable
 from mapapsp_core.report.labels import method_label
 from mapapsp_core.store.folder import NotComputedError, baseline_entry
 from mapapsp_core.store.manifests import choose
@@ -96,10 +97,10 @@ def judged_items(benchmark: Benchmark) -> Benchmark:
     return benchmark
 
 
-def beside(table: str, result: Results, work: Workspace) -> Results:
-    """Save one of the paper's tables, with its baselines and our scores. Gives the judged sets."""
+def beside(table: str, result: Results, work: Workspace) -> HtmlTable:
+    """Save and show one of the paper's tables, with its baselines and our scores."""
     own = result.where(kind=[*_TABLES[table], "papsp", "ma_papsp", "oracle"])
-    return record(table, work.settings, own).where(dataset=list(work.profile.judged)).measured()
+    return record(table, work.settings, own).beside_paper(ours=False)
 
 
 def _asked_for(work: Workspace) -> list[str]:

@@ -5,7 +5,6 @@ A data set's items serve as the population, so that each threshold's true risk i
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -43,10 +42,9 @@ def repeat_calibration(
                 row = {**target.rows[name], "table": "guarantee", "shift": shift, **asked}
                 if len(scores) > 1:
                     row["case"] += f", {name}"
-                if shift == "other_source" and row["memory"] == "in_domain":
-                    row["memory"] = "related"
                 found = pd.DataFrame(draws(source, target, name, rules, risk, settings))
-                outcomes.append(found.assign(case=row["case"], shift=shift))
+                shown = row["case"] + ("" if shift == "none" else ", with unknown classes")
+                outcomes.append(found.assign(case=shown, shift=shift))
                 for rule, own in found.groupby("rule", sort=False):
                     rows += summed_up(row | {"rule": rule}, own.drop(columns="rule"))
     if not rows:
@@ -71,7 +69,7 @@ def draws(
 def _scenarios(
     scores: Mapping[str, AnyScore], work: Workspace, spec: DatasetSpec
 ) -> Iterator[tuple[str, Case, Case]]:
-    """Each shift, with where a threshold is chosen and where it is used. Both have one memory."""
+    """Each shift, with where a threshold is chosen and where it is used."""
 
     def scored(dataset: str, change: Callable[[Benchmark], Benchmark] | None = None) -> Case:
         settings = work.settings.changed(resamples=100)  # the areas' intervals are not used
@@ -84,18 +82,12 @@ def _scenarios(
         fewer = with_unknown_classes(one)
         return fewer.subset(~fewer.rows["label"].isin(fewer.unknown_classes))
 
-    def with_related_memory(one: Benchmark) -> Benchmark:
-        return replace(one, spec=spec.model_copy(update={"in_domain_memory": spec.related_memory}))
-
     with suppress(NotComputedError):
         whole = scored(spec.name)
         yield "none", whole, whole
         if spec.task == "classification":
             source = scored(spec.name, known_classes_only)
             yield "unknown_classes", source, scored(spec.name, with_unknown_classes)
-        elif spec.task == "captioning" and spec.related_memory in work.profile.datasets:
-            source = scored(spec.related_memory)
-            yield "other_source", source, scored(spec.name, with_related_memory)
 
 
 def summed_up(row: Row, outcomes: pd.DataFrame) -> Iterator[Row]:

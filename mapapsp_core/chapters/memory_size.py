@@ -13,7 +13,6 @@ from mapapsp_core.study.benchmarks import Control, marked
 from mapapsp_core.study.comparison import Case, Comparison
 from mapapsp_core.study.paper import PAPER_MEMORY_SIZE
 from mapapsp_core.study.sizes import at_size, stored_sizes
-from mapapsp_core.study.views import Results
 from mapapsp_core.study.workspace import Workspace
 
 _PAPER_SMALLEST_SHARE = 0.2
@@ -44,38 +43,12 @@ def over_a_fifth(result: Comparison) -> Comparison:
     return replace(result, rivals=fifth, called="gain_over_fifth")
 
 
-def slopes(result: Comparison) -> pd.DataFrame:
-    """For each memory, the least-squares slope of AURC on the doublings of its size."""
-    return results.to_frame(row for case in result.cases for row in _slopes(case))
+def trends(result: Comparison) -> pd.DataFrame:
+    """For each memory, the least-squares slope of AURC on the doublings of its size.
 
-
-def trends(table: Results) -> Results:
-    """The slopes' rows, with what each line says. It is `extended` to the paper's memory."""
-    found = []
-    for slope in table.where(metric="aurc_per_doubling").frame.to_dict("records"):
-        case = table.where(case=slope["case"]).measured()
-        own = case.where(metric="gain", **{c: slope[c] for c in ("kind", "memory", "reach")})
-        sizes, percents = own.frame.sort_values("entries")[["entries", "value"]].to_numpy(float).T
-        first = overtaking_size(sizes, percents)
-        area = case.values("aurc", method=slope["method"]).max()
-        doublings = np.log2(PAPER_MEMORY_SIZE / slope["entries"])
-        about = {
-            "detail": memory_label(slope["memory"]),
-            "smallest": sizes[0],
-            "ahead": "not reached" if first is None else f"{first:,}",
-            "area": area,
-            "doublings": doublings,
-            "extended": max(0.0, area + doublings * slope["value"]),
-            "papsp": case.values("aurc", kind="papsp").max(),
-        }
-        found.append(slope | about)
-    return Results(results.to_frame(found))
-
-
-def overtaking_size(sizes: np.ndarray, percents: np.ndarray) -> int | None:
-    """The least of the rising `sizes` from which every gain is positive."""
-    ahead_from_here = np.logical_and.accumulate(percents[::-1] > 0)[::-1]
-    return int(sizes[ahead_from_here][0]) if ahead_from_here.any() else None
+    `aurc_extended` follows that slope from the whole memory to the paper's size.
+    """
+    return results.to_frame(row for case in result.cases for row in _trends(case))
 
 
 def _sizes(case: Case, memory: str) -> "pd.Series[int]":
@@ -87,7 +60,7 @@ def _sizes(case: Case, memory: str) -> "pd.Series[int]":
     return pd.Series(sizes, dtype=int).sort_values(kind="stable")
 
 
-def _slopes(case: Case) -> Iterator[results.Row]:
+def _trends(case: Case) -> Iterator[results.Row]:
     for memory in dict.fromkeys(row["memory"] for row in case.rows.values()):
         if (sizes := _sizes(case, memory)).nunique() > 1:
             doublings = np.log2(sizes.to_numpy())
@@ -95,4 +68,7 @@ def _slopes(case: Case) -> Iterator[results.Row]:
             slope = weighted_sum(
                 [*map(case.area, sizes.index)], doublings / (doublings @ doublings)
             )
-            yield results.estimated(case.rows[sizes.index[-1]], "aurc_per_doubling", slope)
+            whole, beyond = sizes.index[-1], np.log2(PAPER_MEMORY_SIZE / sizes.iloc[-1])
+            yield results.estimated(case.rows[whole], "aurc_per_doubling", slope)
+            extended = max(0.0, case.area(whole).value + beyond * slope.value)
+            yield {**case.rows[whole], "metric": "aurc_extended", "value": extended}

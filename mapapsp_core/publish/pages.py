@@ -15,7 +15,7 @@ from nbformat.v4 import new_markdown_cell
 from mapapsp_core.course.copies import student_copies
 from mapapsp_core.course.download import write_course
 from mapapsp_core.files import bundled, notebook_files
-from mapapsp_core.publish.answers import answer_first, gather_answers
+from mapapsp_core.publish.answers import answer_first
 from mapapsp_core.publish.downloads import runnable_copy
 from mapapsp_core.publish.notebooks import BuildError, Notebook
 from mapapsp_core.publish.runs import Run
@@ -41,7 +41,6 @@ def render(
     (source / "downloads").mkdir()
     (source / "results").mkdir()
     pages = {name: _page(notebook, runs.get(name)) for name, notebook in notebooks.items()}
-    gather_answers(source, pages)
     for name, notebook in notebooks.items():
         nbformat.write(runnable_copy(notebook, repository), source / f"downloads/{name}.ipynb")
         nbformat.write(nbformat.v4.upgrade(pages[name]), source / f"{name}.ipynb")

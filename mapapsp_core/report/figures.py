@@ -18,11 +18,7 @@ _FINE_RATIO_TICKS = (0.5, 0.6, 0.8, 0.9, 1, 1.1, 1.25, 1.5, 2)
 _BAND = 0.8  # of a row, that its scores share
 _MOST_TALL_ROWS = 16  # that fit a screen with labels of two lines
 _ESTIMATE = ["ci_low", "value", "ci_high"]
-_POOLED_ENDS = {
-    "ci_low": "high",
-    "value": "gain",
-    "ci_high": "low",
-}  # a larger gain, a smaller area
+_POOLED_ENDS = {"ci_low": "high", "value": "gain", "ci_high": "low"}  # more gain is less area
 # Given an estimate and the two ends of its interval, seaborn then draws exactly those.
 _AS_GIVEN: dict[str, Any] = {"estimator": "median", "errorbar": ("pi", 100)}
 
@@ -52,28 +48,6 @@ def gains_figure(frame: pd.DataFrame, width: float = style.WIDTH) -> Figure | No
     _ratio_axis(axes, _ratio_label(frame), most=round(width))
     style.name_rows(axes, list(lines.values()))
     style.add_legend(figure, [axes])
-    return figure
-
-
-def tasks_figure(frame: pd.DataFrame) -> Figure | None:
-    """A panel for each task, with a bar for each score's pooled area as a share of its rival's."""
-    if (rows := gains(frame)).empty:
-        return None
-    found = pooled_by(rows, ["task", "method"])
-    found = found.assign(**{end: 100 - found[name] for end, name in _POOLED_ENDS.items()})
-    looks, panels = style.looks(rows), list(found.groupby("task", sort=False))
-    colours = {name: look.colour for name, look in looks.items()}
-    figure, grid = style.panels(len(panels), 0.42 * len(looks), len(panels), 1.15)
-    for axes, (task, own) in zip(grid, panels, strict=True):
-        how = {"hue": "method", "palette": colours, "order": [*looks], "err_kws": {"lw": 1.2}}
-        sns.barplot(_three_rows_each(own), x="estimate", y="method", ax=axes, **how, **_AS_GIVEN)
-        axes.axvline(100, color=style.BLACK, linewidth=1.2)
-        axes.set(xlim=(0, max(110, 1.05 * found["ci_high"].max())), xlabel="", ylabel="")
-        axes.set_xticks([0, 100], ["0", "100%"])
-        names = [name.replace(", ", ",\n", 1) if axes is grid[0] else "" for name in looks]
-        axes.set_yticks(range(len(looks)), names, fontsize=11.4)
-        axes.set_title(TASKS.get(str(task), "All"), weight="bold")
-    figure.supxlabel(f"AURC, if that of {rivals(frame)} is 100%. Shorter is better.", fontsize=11.4)
     return figure
 
 
@@ -120,7 +94,7 @@ def summary_figure(frame: pd.DataFrame, by: str) -> Figure | None:
     if figure := values_figure(found, _ratio_label(frame), 1):
         for axes in figure.axes:
             axes.update_datalim([(found["ci_low"].min(), 0), (found["ci_high"].max(), 0)])
-            _ratio_axis(axes, "", most=4)
+            _ratio_axis(axes, "", most=3)
     return figure
 
 
@@ -221,9 +195,9 @@ def _ratio_axis(axes: Axes, label: str, most: int = 6) -> None:
     axes.set_xscale("log")
     axes.autoscale(axis="x")
     low, high = axes.get_xlim()
-    seen = [t for t in (_RATIO_TICKS if high / low > 4 else _FINE_RATIO_TICKS) if low <= t <= high]
-    step = -(-len(seen) // most)
-    ticks = seen[seen.index(1) % step :: step]
+    ticks: tuple[float, ...] = _RATIO_TICKS if high / low > 1 + most / 2 else _FINE_RATIO_TICKS
+    step = sum(low <= tick <= high for tick in ticks) // (most + 1) + 1
+    ticks = ticks[ticks.index(1) % step :: step]
     axes.set_xticks(ticks, [f"1/{1 / tick:g}" if tick <= 0.5 else f"{tick:g}" for tick in ticks])
     axes.xaxis.set_minor_locator(NullLocator())
     axes.set(xlim=(low, high), xlabel=label)

@@ -8,10 +8,10 @@ from typing import Any
 import pandas as pd
 
 from mapapsp_core.report import tables
-from mapapsp_core.report.labels import TASKS, percent, span
-from mapapsp_core.report.pooling import gains, measured, pooled, pooled_by, pooled_mean, select
+from mapapsp_core.report.labels import percent, span
+from mapapsp_core.report.pooling import gains, pooled, pooled_by, pooled_mean, select
 
-NOTHING, by_task, pooled_cell = tables.NOTHING, tables.summary, tables.pooled_cell
+by_task = tables.summary
 GENERIC: dict[str, Any] = {"kind": "ma_papsp", "memory": "out_of_domain"}
 IN_DOMAIN: dict[str, Any] = {"kind": "ma_papsp", "memory": "in_domain"}
 FALSE_FINDING = "false_finding"  # a key of an output's metadata, which the default build refuses
@@ -108,30 +108,3 @@ def gain(table: pd.DataFrame, metric: str = "gain", **wanted: object) -> Gain:
         return Gain()
     rows = select(gains(table), metric=metric, **{"sp_vlm": table["sp_vlm"].iloc[0], **wanted})
     return Gain.of(rows)
-
-
-def each(table: pd.DataFrame, by: list[str], metric: str = "gain", **wanted: object) -> list[Gain]:
-    """`gain` at each value of the columns `by`. If there is none, one that was not run."""
-    rows = select(gains(table), metric=metric, **wanted)
-    groups = rows.groupby(by, sort=False) if {*by} <= {*rows} else []
-    return [Gain.of(own) for _, own in groups] or [Gain()]
-
-
-def values(
-    table: pd.DataFrame, metric: str, column: str = "value", **wanted: object
-) -> "pd.Series[float]":
-    """A column of the measured rows that have these values. With no row, its `max()` is NaN."""
-    rows = select(measured(table), metric=metric, **wanted)
-    return rows.reindex(columns=[column])[column].astype(float)
-
-
-def per_task(table: pd.DataFrame, metric: str = "gain", **wanted: object) -> list[Gain]:
-    """`gain` in captioning, classification and matching."""
-    return [gain(table, metric, task=task, **wanted) for task in TASKS]
-
-
-def changes_of_side(frame: pd.DataFrame) -> tuple[int, int]:
-    """Of MA-PAPSP's cases, one for each data set, loss and memory, how many have both signs."""
-    rows = select(gains(frame), kind="ma_papsp")
-    sides = (rows["value"] > 0).groupby([rows["case"], rows["method"]]).nunique()
-    return int((sides > 1).sum()), len(sides)

@@ -8,14 +8,12 @@ from typing import Any
 import pandas as pd
 from tabulate import tabulate
 
-from mapapsp_core.report.areas import results as results
 from mapapsp_core.report.labels import (
     TASKS,
     Markdown,
     encoder_title,
     escape_markdown,
     mark,
-    memory_label,
     minus,
     percent,
     rivals,
@@ -40,13 +38,16 @@ def summary(frame: pd.DataFrame, by: str = "task") -> Markdown:
         corner = "Gain"
     corner = f"{escape_markdown(corner)}<br><small>with its 95% interval; ▲ better, ▼ worse</small>"
     columns = [TASKS.get(value, value or "All") for value in found[by]]
-    return _grid(corner, names, columns, [pooled_cell(r) + _share(r) for r in found.itertuples()])
+    return _grid(corner, names, columns, [*map(_pooled_cell, found.itertuples())])
 
 
-def pooled_cell(row: Any) -> str:
+def _pooled_cell(row: Any) -> str:
     """A pooled gain, in bold if it is clear, with its interval below."""
     text, sign = percent(row.gain), mark(row.low, row.high)
-    return f"{f'**{text}**' if sign else text}{sign}<br><small>{span(row.low, row.high)}</small>"
+    below = span(row.low, row.high)
+    if row.datasets < row.compared:
+        below += f"<br>on {row.datasets:.0f} of {row.compared} data sets"
+    return f"{f'**{text}**' if sign else text}{sign}<br><small>{below}</small>"
 
 
 def pivot(frame: pd.DataFrame, corner: str, row: str, cells: Mapping[str, str]) -> Markdown:
@@ -65,18 +66,6 @@ def pivot(frame: pd.DataFrame, corner: str, row: str, cells: Mapping[str, str]) 
     rows, columns, texts = zip(*found, strict=True)
     texts = tuple(escape_markdown(minus(text)) for text in texts)
     return _grid(corner, [*map(escape_markdown, rows)], columns, texts)
-
-
-def memory_sizes(frame: pd.DataFrame) -> str:
-    """Markdown: how many entries each memory offered each data set."""
-    rows = (
-        measured(frame).reindex(columns=["title", "detail", "memory", "reach", "entries"]).dropna()
-    )
-    rows["case"] = rows["title"] + (", " + rows["detail"]).where(rows["detail"] != "", "")
-    rows["memory"] = [*map(memory_label, rows["memory"], rows["reach"])]
-    wide = rows.pivot_table("entries", "case", "memory", "max", sort=False)
-    wide = wide.map("{:,.0f}".format, "ignore").fillna("not run")
-    return of_frame(wide.rename(columns=str.capitalize).reset_index(names="Entries for"))
 
 
 def markdown(rows: Sequence[Sequence[str]], header: Sequence[str]) -> Markdown:
@@ -108,12 +97,6 @@ def _grid(corner: str, rows: Any, columns: Sequence[str], texts: Sequence[str]) 
     order = dict.fromkeys(columns)
     lines = [[row, *(own.get(column, "") for column in order)] for row, own in table.items()]
     return markdown(lines, [corner, *map(escape_markdown, order)])
-
-
-def _share(row: Any) -> str:
-    if row.datasets == row.compared:
-        return ""
-    return f"<br><small>on {row.datasets:.0f} of {row.compared} data sets</small>"
 
 
 def _sentence(text: str) -> str:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from itertools import chain
 from math import nan
 from typing import Any, Literal
 
@@ -14,14 +13,8 @@ from pydantic import BaseModel, ConfigDict
 from mapapsp_core.files import bundled
 from mapapsp_core.report.labels import (
     TASKS,
-    Markdown,
-    encoder_title,
-    escape_markdown,
-    percent,
-    span,
 )
 from mapapsp_core.report.pooling import gains, pooled
-from mapapsp_core.report.tables import markdown
 from mapapsp_core.study.paper import PAPER_MEMORY_SIZE
 
 HOLDS, HOLDS_LESS, OPPOSITE = "holds", "holds, but smaller than reported", "the opposite"
@@ -121,62 +114,6 @@ def judge(claim: Claim, table: pd.DataFrame) -> Iterator[Verdict]:
                 yield _verdict(claim, kind, task, parts)
 
 
-def on_page(table: pd.DataFrame, name: str) -> Markdown:
-    """The claims that the result file `name` tests, with their verdicts."""
-    own = (claim for claim in claims() if claim.result == name)
-    return Markdown("\n\n".join(block(claim, table) for claim in own))
-
-
-def block(claim: Claim, results: pd.DataFrame, source: str = "") -> str:
-    """A claim, a table of its verdicts, and how our test differs from the paper's."""
-    by_encoder = _by_encoder(claim, results)
-    rows = [
-        [
-            KINDS[kind]
-            + (f"<br><small>{escape_markdown(title)}</small>" if claim.each != "sp_vlm" else ""),
-            *(_cell(v) for v in found if v.kind == kind),
-        ]
-        for kind in claim.kinds
-        for title, found in by_encoder.items()
-    ]
-    rows += _softmax_rows(claim, results)
-    table = markdown(rows, ["", *(TASKS.get(task, "Timings") for task in claim.tasks)])
-    notes = [source, claim.differs]
-    if any(v.small_memory and v.verdict != HOLDS for v in chain(*by_encoder.values())):
-        notes.append("Our generic memory is [far smaller](memory_size.ipynb) than the paper's.")
-    parts = [f"**Claim {claim.number}. {claim.text}**", table, f"<small>{' '.join(notes)}</small>"]
-    return "\n\n".join(['<div class="claims">', *parts, "</div>"])
-
-
-def _softmax_rows(claim: Claim, table: pd.DataFrame) -> list[list[str]]:
-    """Beside the method's gains over PAPSP, those of its softmax with no memory."""
-    if (claim.method, claim.metric, claim.each) != ("ma_papsp", "gain", ""):
-        return []
-    softmax = claim.model_copy(update={"method": "contrastive", "kinds": ("none",)})
-    return [
-        [f"The softmax alone<br><small>{escape_markdown(title)}</small>", *map(_numbers, found)]
-        for title, found in _by_encoder(softmax, table).items()
-        if any(v.verdict != NOT_RUN for v in found)
-    ]
-
-
-def _numbers(found: Verdict) -> str:
-    if found.gain is None or found.low is None or found.high is None:
-        return ""
-    return f"{percent(found.gain)} ({span(found.low, found.high)})"
-
-
-def _by_encoder(claim: Claim, table: pd.DataFrame) -> dict[str, list[Verdict]]:
-    """The book's verdicts, and then those of each other encoder that has evidence of its own."""
-    names = list(table["sp_vlm"].unique())
-    found = {encoder_title(names[0]): list(judge(claim, table))}
-    for name in names[len(_encoders(claim, table)) :]:
-        own = list(judge(claim, table[table["sp_vlm"] == name]))
-        if any(v.verdict != NOT_RUN for v in own):
-            found[encoder_title(name)] = own
-    return found
-
-
 def _encoders(claim: Claim, table: pd.DataFrame) -> list[str]:
     """A data set counts once, so only a claim about encoders reads more than the first."""
     names = list(table["sp_vlm"].unique())
@@ -214,20 +151,3 @@ def _verdict(claim: Claim, kind: Kind, task: str, parts: dict[Any, pd.DataFrame]
 def _part_label(column: str, value: object, rows: pd.DataFrame) -> str:
     is_in_case = column in ("p_vlm", "sp_vlm", "beta")
     return str(rows["detail"].iloc[0]) if is_in_case else str(value)
-
-
-def _cell(found: Verdict) -> str:
-    style = {HOLDS: "holds", HOLDS_LESS: "holds", OPPOSITE: "opposite"}.get(found.verdict, "")
-    verdict = f'<span class="verdict {style}">{found.verdict.capitalize()}</span>'
-    if found.gain is None:
-        return verdict
-    lines = [_numbers(found)]
-    if found.extremes:
-        lines.append(f"decided by {escape_markdown(found.weakest)}")
-        lines.append("all lie from {} to {}".format(*map(percent, found.extremes)))
-    if found.paper is not None:
-        where = "inside" if found.paper_inside else "outside"
-        lines.append(f"paper {percent(found.paper)}, {where} our interval")
-    if found.verdict in (SMALLER, TOO_SMALL, UNCLEAR):
-        lines.append(f"we could detect a gain of {found.detectable:.0f}%")
-    return f"{verdict}<br><small>{'<br>'.join(lines)}</small>"

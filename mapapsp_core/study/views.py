@@ -38,15 +38,18 @@ class Results:
 
     def per_task(self, metric: str = "gain", **wanted: object) -> list[Gain]:
         """`gain` in captioning, classification and matching."""
-        return findings.per_task(self.frame, metric, **wanted)
+        return [self.gain(metric, task=task, **wanted) for task in TASKS]
 
     def each(self, by: list[str], metric: str = "gain", **wanted: object) -> list[Gain]:
         """`gain` at each value of the columns `by`. If there is none, one that was not run."""
-        return findings.each(self.frame, by, metric, **wanted)
+        rows = select(gains(self.frame), metric=metric, **wanted)
+        groups = rows.groupby(by, sort=False) if {*by} <= {*rows} else []
+        return [Gain.of(own) for _, own in groups] or [Gain()]
 
     def values(self, metric: str, column: str = "value", **wanted: object) -> "pd.Series[float]":
         """A column of the measured rows that have these values. With no row, its `max()` is NaN."""
-        return findings.values(self.frame, metric, column, **wanted)
+        rows = select(measured(self.frame), metric=metric, **wanted)
+        return rows.reindex(columns=[column])[column].astype(float)
 
     @property
     def by_task(self) -> pd.DataFrame:

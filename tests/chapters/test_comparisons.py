@@ -73,7 +73,8 @@ def test_the_slope_is_numpys_line_through_the_mean_of_each_size():
     assert "fewer entries" in too_small
     points = select(result.frame, metric="aurc").dropna(subset="value")
     slope = np.polyfit(np.log2(points["entries"]), points["value"], 1)[0]
-    assert memory_size.slopes(result)["value"].item() == pytest.approx(slope)
+    extended = points["value"].iloc[-1] + slope * np.log2(15e6 / points["entries"].max())
+    assert [*memory_size.trends(result)["value"]] == pytest.approx([slope, max(extended, 0)])
     fifth = select(memory_size.over_a_fifth(result).frame, metric="gain_over_fifth")
     assert fifth[["method", "against"]].to_numpy().tolist() == [[[*swept][3], [*swept][1]]]
 
@@ -84,13 +85,6 @@ def test_the_slope_is_numpys_line_through_the_mean_of_each_size():
     assert (spread.ci_low, spread.value, spread.ci_high) == pytest.approx(
         (min(areas), np.mean(areas), max(areas))
     )
-
-
-@pytest.mark.parametrize(
-    ("gains", "size"), [([1, -1, 1, 2], 30), ([1, 1, 1, 1], 10), ([1, 1, 1, -1], None)]
-)
-def test_overtaking_means_staying_ahead(gains, size):
-    assert memory_size.overtaking_size(np.array([10, 20, 30, 40]), np.array(gains)) == size
 
 
 def test_the_perfect_memory_is_the_images_own_first_two_references():

@@ -3,9 +3,10 @@ from collections import Counter
 
 import pytest
 
-from mapapsp_core.chapters.contents import as_printed, contents_table, paper_contents
+from mapapsp_core import compare, scores
+from mapapsp_core.chapters.contents import contents_table, paper_contents, stand_ins
 from mapapsp_core.study.paper import printed
-from tests.support import RESULTS, ROOT
+from tests.support import ROOT
 
 TABLES = [entry["name"] for entry in paper_contents() if re.match(r"Table (?!1$)", entry["name"])]
 
@@ -31,14 +32,11 @@ def test_the_contents_list_every_table(paper):
     assert len(TABLES) == len(list((ROOT / "data_manifests/paper").glob("*.csv")))
 
 
-def test_a_value_that_stands_beside_two_encoders_is_counted_once():
-    counts = re.findall(r"\[(Table \S+)\].* beside (\d+) of its (\d+)", contents_table(RESULTS))
-    found = {name: (int(ours), int(all_)) for name, ours, all_ in counts}
-    # We lack only Winoground's column.
-    assert [found[f"Table {n}"] for n in ("3", "6", "C.1")] == [(44, 48), (36, 40), (44, 48)]
-
-
-@pytest.mark.parametrize("name", ["table_4", "table_5"])
-def test_a_table_as_printed_has_every_value(name):
-    shown = re.findall(r">(0\.\d{3})<", as_printed(name)._repr_html_())
-    assert Counter(map(float, shown)) == Counter(printed(name)["paper_value"])
+def test_a_value_that_stands_beside_two_encoders_is_counted_once(tmp_path):
+    encoders = ["siglip_b16", "siglip_so400m"]
+    how = {"datasets": ["pets", "flickr8k"], "resamples": 100, "results": tmp_path}
+    compare({"PAPSP": scores.Papsp()}, encoder=encoders, table="table_6", **how).save()
+    (line,) = re.findall(r".*\[Table 6\].*", contents_table(tmp_path))
+    # SO400M on Pets is the paper's own set-up, and Flickr8k stands in for Flickr30k.
+    assert line.replace(" ", "").endswith("|40|1|1|38|")
+    assert "Flickr8k replaces Flickr30k" in stand_ins(tmp_path)

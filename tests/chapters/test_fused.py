@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 
 from mapapsp_core.chapters import fused
-from mapapsp_core.chapters.ratings import tau_c
 from mapapsp_core.selective.bootstrap import Estimate
 from mapapsp_core.study.comparison import Case, Comparison
 
@@ -31,11 +30,6 @@ def test_the_best_rival_has_the_same_memory_or_none():
     one.rows["large"]["memory"] = "mixed"
     rows = fused.over_best(Comparison([one], None), "consensus").frame
     assert rows.query("metric == 'gain_over_rival'")["value"].tolist() == pytest.approx([50])
-
-
-def test_tau_c_by_hand():
-    # 3 concordant pairs and no discordant one, among 4 items on 2 levels: 2 * 3 / (4**2 / 2).
-    assert tau_c(np.arange(4.0), np.array([[1], [1], [1], [2]])) == pytest.approx(75)
 
 
 def test_a_first_case_that_was_not_run_has_no_best_rival():

@@ -153,12 +153,10 @@ def test_a_false_finding_fails_the_default_build_and_is_withdrawn_from_any_other
     assert "tables" in shown
 
 
-def test_each_answer_comes_before_the_code_and_the_small_ones_share_a_page(build):
-    gathered = " ".join(read(build / "html/ablations.html").text.split())
+def test_each_answer_comes_before_the_code(build):
     for name in ("main_results", "controls", "neighbours", "augrc"):
         first = read(build / f"html/{name}.html").select_one("article div.cell")
         assert "tag_answer" in first["class"]
-        assert (" ".join(first.text.split()) in gathered) == (name in ("neighbours", "augrc"))
 
 
 def offered(build, name):

@@ -12,13 +12,12 @@ import yaml
 
 from mapapsp_core import benchmark, compare, scores
 from mapapsp_core.chapters.data import large_memories
-from mapapsp_core.chapters.encoders import on_shared_images, on_the_same_items
+from mapapsp_core.chapters.encoders import on_shared_images
 from mapapsp_core.data.overlap import OverlapError
 from mapapsp_core.method.memory import Memory
 from mapapsp_core.store.snapshot import table_files, write_snapshot
 from mapapsp_core.store.tables import read_table
-from mapapsp_core.study.results import load_results, select
-from mapapsp_core.study.settings import Settings
+from mapapsp_core.study.results import select
 from mapapsp_core.study.sizes import at_size, stored_sizes
 from tests import miniature
 from tests.support import ROOT
@@ -214,22 +213,21 @@ def two_encoders(large, mini, hashed, mapapsp):
     return large
 
 
-def test_two_encoders_are_compared_on_the_images_that_they_share(two_encoders, tmp_path):
-    settings = Settings(profile=two_encoders, resamples=100, results=tmp_path)
-    compared = {"PAPSP": scores.Papsp(), "Proxy": scores.Proxy()}
-    assert "Proxy, with big" in on_the_same_items(compared, "both", settings)
-    areas = select(load_results(tmp_path, "both")[0], dataset="pets", metric="aurc", kind="papsp")
+def with_both(compared, profile):
+    both = {"encoder": ["hash", "big"], "change": on_shared_images(["hash", "big"])}
+    result = compare(compared, datasets="pets", profile=profile, resamples=100, **both)
+    return select(result.frame, metric="aurc")
+
+
+def test_two_encoders_are_compared_on_the_images_that_they_share(two_encoders):
+    areas = with_both({"PAPSP": scores.Papsp()}, two_encoders)
     assert areas[["sp_vlm", "n"]].to_numpy().tolist() == [["hash", 5], ["big", 5]]
     assert len(benchmark("pets", profile=two_encoders).rows) > 5
-    alone = settings.changed(encoder="big")
-    assert on_the_same_items(compared, "one", alone).startswith("Not run")
 
 
-def test_compared_encoders_get_the_same_labelled_images(two_encoders, tmp_path):
-    settings = Settings(profile=two_encoders, resamples=100, results=tmp_path)
+def test_compared_encoders_get_the_same_labelled_images(two_encoders):
     compared = {"PAPSP": scores.Papsp(), "Proxy": scores.Proxy("in_domain", k=3)}
-    on_the_same_items(compared, "both", settings)
-    areas = select(load_results(tmp_path, "both")[0], dataset="pets", metric="aurc", kind="proxy")
+    areas = select(with_both(compared, two_encoders), kind="proxy")
     assert areas["entries"].tolist() == [6, 6]
     assert "only 2 labelled images of each class" in areas["note"].iloc[1]
     # The two miniature encoders give the same vectors.

@@ -5,8 +5,9 @@ import pytest
 from matplotlib.text import Text
 
 from mapapsp_core import aurc
-from mapapsp_core.chapters import encoders, index
+from mapapsp_core.chapters import index
 from mapapsp_core.report import figures, findings, style, tables
+from mapapsp_core.report.areas import results
 from mapapsp_core.report.labels import minus
 from mapapsp_core.study.compare import compare_columns
 from mapapsp_core.study.results import to_frame
@@ -35,7 +36,7 @@ def frame():
 
 
 def test_a_mark_follows_the_interval_beside_it_and_a_task_ends_with_its_pooled_gain(frame):
-    table = tables.results(frame)
+    table = results(frame)
     clear, narrow, pool = (row[2] for row in table.sections["Classification"])
     assert (clear.text, clear.detail) == ("0.200 ▲", "+20% (+10 to +30)")
     assert (clear.aside, narrow.text) == ("paper 0.250", "0.300 ▲")
@@ -74,34 +75,21 @@ def test_a_wide_table_loses_no_score(cases):
         for n, name in enumerate(names)
         for row in rows(case, name, n / 20, 1, 3)
     )
-    html = tables.results(wide)._repr_html_()
+    html = results(wide)._repr_html_()
     assert all(html.count(f">{n / 20:.3f}") == len(cases) for n in range(1, 11))
     assert len(set(style.looks(wide).values())) == 11
 
 
 def test_two_rows_with_one_name_are_refused(frame):
     with pytest.raises(ValueError, match="two rows are both a and Base"):
-        tables.results(to_frame([*frame.to_dict("records"), rows("a", "Base", 0.1, 0, 0)[0]]))
+        results(to_frame([*frame.to_dict("records"), rows("a", "Base", 0.1, 0, 0)[0]]))
 
 
 def test_a_gain_on_fewer_data_sets_than_its_neighbours_says_so(frame):
-    said = findings.by_task(to_frame([*frame.to_dict("records"), *rows("a", "Part", 0.2, 10, 30)]))
+    said = tables.summary(to_frame([*frame.to_dict("records"), *rows("a", "Part", 0.2, 10, 30)]))
     whole, part = (" ".join(re.findall(f".*{name}.*", said)) for name in ("Mine", "Part"))
     assert "on 1 of 2 data sets" in part
     assert "data sets" not in whole
-
-
-def test_encoders_are_pooled_over_the_data_sets_that_both_have():
-    cells = [("a", "small"), ("b", "small"), ("a", "large")]
-    found = [row for case, own in cells for row in rows(case, "Mine", 0.2, 10, 30, sp_vlm=own)]
-    found += rows("b", "Mine", 0.2, 10, 30, sp_vlm="large", status="not_run")
-    found += rows("a", "Other", 0.2, 10, 30, sp_vlm="small")
-    said = encoders.shared_summary(Results(to_frame(found)))
-    assert said.startswith("The shared data sets are a.\n")
-    assert re.findall(r"(\w+, with \w+)", said) == [
-        "Mine, with small",
-        "Mine, with large",
-    ]
 
 
 def test_each_stand_in_and_each_reason_for_a_gap_is_listed_once():
@@ -135,27 +123,19 @@ def test_a_figure_draws_the_rows_own_intervals(frame):
     assert [0.7, 0.9] in drawn
 
 
-def test_each_memory_s_size_is_listed_once_for_a_data_set():
-    sizes = [("a", 1200), ("a", 1200), ("b", 30)]
-    about = {"method": "M", "memory": "in_domain", "value": 0.1}
-    frame = to_frame(about | {"case": case, "entries": size} for case, size in sizes)
-    lines = [line.replace(" ", "") for line in tables.memory_sizes(frame).splitlines()]
-    assert lines[2:] == ["|a|1,200|", "|b|30|"]
-
-
 def test_a_heading_says_how_large_its_memory_is():
     frame = to_frame(row for n in (30, 1200) for row in rows(str(n), "M", 0.2, 1, 3, entries=n))
-    assert tables.results(frame).header[1].detail == "30 to 1,200 entries"
+    assert results(frame).header[1].detail == "30 to 1,200 entries"
 
 
 def test_a_gain_knows_its_side_and_one_that_was_not_run_has_none(frame):
-    captioning, classification, matching = findings.per_task(frame, method="<Mine>")
+    captioning, classification, matching = Results(frame).per_task(method="<Mine>")
     sides = [(one.better, one.unclear, one.worse) for one in (captioning, classification, matching)]
     assert sides == [(False, False, False), (True, False, False), (False, False, True)]
     assert classification.gain == pytest.approx(100 - 100 * np.sqrt(0.8 * 0.95))
     assert (matching.size, f"{matching}") == ("20%", minus("-20% (-30 to -10)"))
-    assert [one.better for one in findings.each(frame, ["case"])] == [True, True, False]
-    assert [one.unclear for one in findings.each(frame, ["no_such_setting"])] == [False]
+    assert [one.better for one in Results(frame).each(["case"])] == [True, True, False]
+    assert [one.unclear for one in Results(frame).each(["no_such_setting"])] == [False]
 
 
 def test_a_gain_never_pools_two_encoders():
@@ -172,13 +152,6 @@ def test_a_false_finding_gives_way_to_its_table():
     assert "It wins." not in shown
     assert shown.endswith("The table")
     assert "condition 2 of 2" in about[findings.FALSE_FINDING]
-
-
-def test_each_tasks_bar_is_its_pooled_area_as_a_share_of_the_rivals(frame):
-    panels = {axes.get_title(): axes for axes in figures.tasks_figure(frame).axes}
-    assert panels["Matching"].patches[0].get_width() == pytest.approx(120)
-    assert panels["Matching"].lines[0].get_xdata() == pytest.approx([110, 130])
-    assert panels["Classification"].patches[0].get_width() == pytest.approx(100 * np.sqrt(0.76))
 
 
 def test_the_readme_quotes_the_committed_results():

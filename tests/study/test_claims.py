@@ -1,6 +1,5 @@
 """The rule for verdicts: by hand, and by simulation."""
 
-import re
 from math import nan
 
 import numpy as np
@@ -127,8 +126,7 @@ def test_a_second_encoder_gets_verdicts_of_its_own():
     ]
     table = to_frame(rows)
     assert [v.verdict for v in claims.judge(claim, table)] == ["holds"]
-    shown = re.findall(r"<small>(\w)</small>.*>([\w ]+)</span>", claims.block(claim, table))
-    assert shown == [("e", "Holds"), ("f", "The opposite")]
+    assert [v.verdict for v in claims.judge(claim, table[1:])] == ["the opposite"]
 
 
 def test_the_rule_is_seldom_wrong_and_finds_a_large_gain():

@@ -9,7 +9,7 @@ import pytest
 
 from mapapsp_core import aurc, benchmark, build_memory, compare, scores
 from mapapsp_core.data.overlap import OverlapError
-from mapapsp_core.report import tables
+from mapapsp_core.report.areas import results
 from mapapsp_core.store.folder import Entry, NotComputedError
 from mapapsp_core.study.paper import printed, record
 from mapapsp_core.study.results import select
@@ -215,7 +215,7 @@ def test_a_table_beside_the_papers_has_its_rows_and_columns(usual, tmp_path):
 
 def test_a_verdict_has_the_numbers_and_the_mark_of_its_pooled_row(usual):
     claim, *_ = usual.verdicts().sections.values()
-    table = tables.results(usual.frame)
+    table = results(usual.frame)
     pool = table.sections["Captioning"][-1][[*FOUR].index("ma_papsp") + 1]
     assert (claim[0][1].text, claim[0][1].detail) == ("The opposite", pool.detail)
     assert pool.text == "▼"
