@@ -15,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 from mapapsp_core.method.items import Items
 from mapapsp_core.method.scores import AnyScore, Contrastive, Floats, Margin, Papsp
 from mapapsp_core.report.html import HtmlTable
-from mapapsp_core.report.labels import method_label
+from mapapsp_core.report.labels import baseline_label, method_label
 from mapapsp_core.store.folder import NotComputedError, baseline_entry
 from mapapsp_core.store.manifests import choose
 from mapapsp_core.study.benchmarks import About, Benchmark, Control, load_benchmark, marked
@@ -67,7 +67,7 @@ def rivals(work: Workspace) -> dict[str, Control]:
     found = {}
     for name in _asked_for(work):
         if spec := work.profile.baselines.get(name):
-            title = ", ".join([method_label(spec.method), *spec.setting.values()])
+            title = baseline_label(work.profile, name)
             found[title] = marked(stored_baseline, name, kind=spec.method, **spec.setting)
         elif name == "lyp":
             found[method_label(name)] = marked(trained_selector, kind=name)
@@ -100,7 +100,7 @@ def judged_items(benchmark: Benchmark) -> Benchmark:
 def beside(table: str, result: Results, work: Workspace) -> HtmlTable:
     """Save and show one of the paper's tables, with its baselines and our scores."""
     own = result.where(kind=[*_TABLES[table], "papsp", "ma_papsp", "oracle"])
-    return record(table, work.settings, own).beside_paper(ours=False)
+    return record(table, work.settings, own).beside_paper()
 
 
 def _asked_for(work: Workspace) -> list[str]:

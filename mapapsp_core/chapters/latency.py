@@ -10,7 +10,7 @@ import seaborn as sns
 from matplotlib.figure import Figure
 
 from mapapsp_core.report import style, tables
-from mapapsp_core.report.labels import Markdown, method_label
+from mapapsp_core.report.labels import Markdown, baseline_label, negatives_label
 from mapapsp_core.selective.bootstrap import Estimate, percent_gain, resample_counts
 from mapapsp_core.store.manifests import choose
 from mapapsp_core.store.timings import load_timings
@@ -35,7 +35,7 @@ def with_negatives(work: Workspace) -> dict[str, Row]:
     for kind in _timed(work, "negatives"):
         stages = ["image", "text", "proxy", f"negatives:{kind}", f"negatives_text:{kind}"]
         method = {"kind": "ma_papsp", "negatives": Path(kind).stem, "stages": stages}
-        methods[f"MA-PAPSP ({Path(kind).stem.replace('_', ' ')})"] = method
+        methods[f"MA-PAPSP, {negatives_label(work.profile, kind)}"] = method
     return methods
 
 
@@ -44,12 +44,8 @@ def baselines(work: Workspace) -> dict[str, Row]:
     methods: dict[str, Row] = {}
     for name, spec in work.profile.baselines.items():
         if stages := [f"{s}:{name}" for s in ("look", "judge") if name in _timed(work, s)]:
-            title = ", ".join([method_label(spec.method), *spec.setting.values()])
-            methods[title.replace("_", " ")] = {
-                "kind": spec.method,
-                "stages": stages,
-                **spec.setting,
-            }
+            method = {"kind": spec.method, "stages": stages, **spec.setting}
+            methods[baseline_label(work.profile, name)] = method
     return methods
 
 

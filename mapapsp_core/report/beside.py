@@ -37,7 +37,9 @@ def beside_paper(frame: pd.DataFrame, printed: pd.DataFrame, ours: bool) -> Html
     if ours:
         sections["Not in the paper"] = _additions(run, matched, columns)
     header = [paper_column_label(*pair) for pair in columns[["dataset", "loss"]].to_numpy()]
-    caption = f"Our value, above the paper's. A dash was not run.{_stand_ins(matched, columns)}"
+    caption = "Our area, above the paper's in italics. Lower is better, and a dash was not run."
+    caption += " Times are in milliseconds." if "milliseconds" in printed["metric"].array else ""
+    caption += _stand_ins(matched, columns)
     return HtmlTable(caption, ["", *header], {k: v for k, v in sections.items() if v})
 
 

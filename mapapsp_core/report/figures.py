@@ -7,7 +7,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, NullLocator
 
 from mapapsp_core.report import style
 from mapapsp_core.report.labels import TASKS, area_name, case_lines, method_label, rivals
@@ -205,7 +205,8 @@ def _ratio_axis(axes: Axes, label: str, most: int = 6) -> None:
 
 def _log_axis(axes: Axes) -> None:
     axes.set_xscale("log")
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:,g}"))
+    short = EngFormatter(sep="")  # as in 10k
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:g}" if x < 1 else short(x)))
     axes.xaxis.set_minor_locator(NullLocator())
     low, high = axes.get_xlim()
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 3) if high < 100 * low else (1,), numticks=4))

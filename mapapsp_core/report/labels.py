@@ -89,7 +89,7 @@ def case_lines(row: Any) -> list[str]:
 def variant_label(profile: Profile, dataset: str, by: str, value: str) -> str:
     """The title of a predictor (`by` is `p_vlm`) or an encoder (`sp_vlm`), or else "by = value"."""
     if by not in ("p_vlm", "sp_vlm"):
-        return f"{by} = {value}"
+        return f"{by} = {value.replace('_', ' ')}"
     spec = profile.dataset(dataset)
     named = profile.encoders.get(value) or spec.predictors.get(value) or spec.pools.get(value)
     return named.title if named else value
@@ -108,6 +108,13 @@ def negatives_label(profile: Profile, kind: str) -> str:
     """For example, "All nouns" or "Flan-T5 base"."""
     is_rule = kind in NEGATIVE_RULES
     return kind.replace("_", " ").capitalize() if is_rule else profile.model(kind).title
+
+
+def baseline_label(profile: Profile, name: str) -> str:
+    """A baseline's method, with its models if the profile may use it in several ways."""
+    spec = profile.baselines[name]
+    models = [profile.model(model).title for model in spec.models.values() if spec.setting]
+    return ", ".join([method_label(spec.method), *(models or spec.setting.values())])
 
 
 def paper_column_label(dataset: str, loss: str) -> str:
