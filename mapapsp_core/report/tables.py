@@ -38,16 +38,13 @@ def summary(frame: pd.DataFrame, by: str = "task") -> Markdown:
         corner = "Gain"
     corner = f"{escape_markdown(corner)}<br><small>with its 95% interval; ▲ better, ▼ worse</small>"
     columns = [TASKS.get(value, value or "All") for value in found[by]]
-    return _grid(corner, names, columns, [*map(_pooled_cell, found.itertuples())])
+    return _grid(corner, names, columns, [pooled_cell(r) + _share(r) for r in found.itertuples()])
 
 
-def _pooled_cell(row: Any) -> str:
+def pooled_cell(row: Any) -> str:
     """A pooled gain, in bold if it is clear, with its interval below."""
     text, sign = percent(row.gain), mark(row.low, row.high)
-    below = span(row.low, row.high)
-    if row.datasets < row.compared:
-        below += f"<br>on {row.datasets:.0f} of {row.compared} data sets"
-    return f"{f'**{text}**' if sign else text}{sign}<br><small>{below}</small>"
+    return f"{f'**{text}**' if sign else text}{sign}<br><small>{span(row.low, row.high)}</small>"
 
 
 def pivot(frame: pd.DataFrame, corner: str, row: str, cells: Mapping[str, str]) -> Markdown:
@@ -97,6 +94,12 @@ def _grid(corner: str, rows: Any, columns: Sequence[str], texts: Sequence[str]) 
     order = dict.fromkeys(columns)
     lines = [[row, *(own.get(column, "") for column in order)] for row, own in table.items()]
     return markdown(lines, [corner, *map(escape_markdown, order)])
+
+
+def _share(row: Any) -> str:
+    if row.datasets == row.compared:
+        return ""
+    return f"<br><small>on {row.datasets:.0f} of {row.compared} data sets</small>"
 
 
 def _sentence(text: str) -> str:
