@@ -25,7 +25,7 @@ from mapapsp_core.report.labels import escape_markdown
 _FOLDS = {
     "parameters": "the parameters",
     "solution": "the solution",
-    "hide-output": "the stand-ins and gaps",
+    "hide-output": "what differs from the paper",
 }
 _HIDE_WARNINGS = {"remove-cell", "remove-output", "remove-stderr"}
 # Links are written for the repository's folders. The book has one.
