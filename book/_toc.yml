@@ -55,7 +55,8 @@ parts:
       - {file: open_outputs, title: 4. Open-ended outputs}
       - {file: memory_lesson, title: 5. Memory}
       - {file: promise, title: 6. A promise}
-      - {file: project, title: 7. Your own score}
+      - {file: chat_models, title: 7. Chat models}
+      - {file: project, title: 8. Your own score}
       - file: teaching
       - file: glossary
       - file: bibliography

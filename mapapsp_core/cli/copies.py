@@ -30,3 +30,18 @@ def notebooks(out: Path, student: bool, marking: bool) -> None:
     for path, content in copies.items():
         write_atomically(path, content)
     click.echo(f"Wrote {len(copies)} {'tests' if marking else 'notebooks'} to {out}")
+
+
+@click.command()
+@click.argument("folder", type=options.FOLDER)
+@click.option("--lesson", type=int, required=True, help="Its number.")
+@click.option("--out", type=options.NEW_FILE, required=True, help="The table, such as marks.csv.")
+@click.option("--seconds", type=click.IntRange(1), default=300, help="For each.  [default: 300]")
+def mark(folder: Path, lesson: int, out: Path, seconds: int) -> None:
+    """Mark each notebook in FOLDER. This runs the students' code with your rights."""
+    from mapapsp_core.abstain.files.writing import WRITERS, write_user_table
+    from mapapsp_core.course.marks import marks
+
+    options.check_output(out, endings=WRITERS)
+    write_user_table(table := marks(folder, lesson, seconds), out)
+    click.echo(f"Marked {table['total'].count()} of {len(table)} hand-ins, and wrote {out}")

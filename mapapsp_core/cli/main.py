@@ -12,7 +12,7 @@ from mapapsp_core import __version__
 from mapapsp_core.cli.add import add
 from mapapsp_core.cli.book import book
 from mapapsp_core.cli.calibrate import calibrate
-from mapapsp_core.cli.copies import notebooks
+from mapapsp_core.cli.copies import mark, notebooks
 from mapapsp_core.cli.data import data_commands
 from mapapsp_core.cli.evaluate import evaluate
 from mapapsp_core.cli.features import features, finetune
@@ -50,7 +50,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
-for command in (book, notebooks, score, memory, label, calibrate, evaluate):
+for command in (book, notebooks, mark, score, memory, label, calibrate, evaluate):
     main.add_command(command)
 for command in (add, data_commands, features, finetune, latency, snapshot):
     main.add_command(command)

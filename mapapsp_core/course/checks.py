@@ -1,5 +1,8 @@
-"""The instant check on a student's answer."""
+"""The instant check on a student's function."""
 
+from collections.abc import Callable
+from copy import copy
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -12,19 +15,22 @@ class NotYet(AssertionError):
         return [str(self)]
 
 
-def check(*cases: tuple[Any, Any, str]) -> None:
-    """Each case is the student's answer, the right one, and a hint for when they differ."""
-    for answer, expected, hint in cases:
+def check(function: Callable[..., Any], *cases: tuple[tuple[Any, ...], Any, str]) -> None:
+    """Each case is the arguments, the right answer, and a hint for when `function`'s differs."""
+    for arguments, expected, hint in cases:
+        answer = function(*map(copy, arguments))  # it may sort an array in place
         if answer is ...:
             raise NotYet("Not yet: replace the ... in the exercise, and run that cell again.")
-        if not agree(answer, expected):
-            shown = np.array2string(np.asarray(expected), precision=4, threshold=8)
-            raise NotYet(f"Not yet: expected {shown}, and got {str(answer)[:200]}. {hint}")
+        if not _agree(answer, expected):
+            given = [*zip(signature(function).parameters, arguments, strict=False)]
+            shown = [*given, ("Your answer", answer), ("Expected", expected)]
+            with np.printoptions(precision=6, threshold=12, legacy="1.25"):
+                lines = [f"{name}: {value!r:.300}" for name, value in shown]
+            raise NotYet("\n  ".join([f"Not yet. {hint}", *lines]))
     print("Correct.")
 
 
-def agree(answer: Any, expected: Any) -> bool:
-    """Whether two answers have one shape and nearly the same values."""
+def _agree(answer: Any, expected: Any) -> bool:
     try:
         same_shape = np.shape(answer) == np.shape(expected)
         return same_shape and bool(np.allclose(answer, expected, rtol=1e-4, atol=1e-6))

@@ -16,6 +16,7 @@ LESSONS = (
     "open_outputs",
     "memory_lesson",
     "promise",
+    "chat_models",
     "project",
 )
 _NUMBERED = {name: f"{number}_{name}" for number, name in enumerate(LESSONS, 1)}
@@ -24,7 +25,7 @@ _LINK = re.compile(r"\[([^\]]+)\]\((?!http)([^)]+)\)")
 
 # An Otter test file. `code` holds the lesson's imports and solutions, and one exercise's `inputs`.
 _TEST = """from otter.test_files import test_case
-from mapapsp_core.course.checks import agree
+from mapapsp_core.course import check
 {code}
 
 OK_FORMAT = False
@@ -32,10 +33,8 @@ name = "{name}"
 
 def same_answers(answer, kinds):
     rng = np.random.default_rng(0)
-    for awkward in kinds * 15:
-        arguments = inputs(rng, awkward)
-        expected = {name}(*arguments)
-        assert agree(answer(*arguments), expected), "this differs from the solution"
+    drawn = [inputs(rng, awkward) for awkward in kinds * 15]
+    check(answer, *[(given, {name}(*given), "It differs from the solution.") for given in drawn])
 
 @test_case(points=1, hidden=True)
 def ordinary_inputs(env):

@@ -16,6 +16,7 @@ _TABLES = (  # of the snapshot. A lesson that reads another must add it here.
     "flickr8k/images",
     "flickr8k/predictions-blip2",
     "flickr8k/negatives-blip2-all_nouns",
+    "flickr8k/swappable",
     *(
         f"{name}/{kind}"
         for name in ("flowers", "pets", "ucf101")
@@ -23,6 +24,8 @@ _TABLES = (  # of the snapshot. A lesson that reads another must add it here.
     ),
     "sugarcrepe/images",
     "sugarcrepe/pairs",
+    "coco_truth/images",
+    *(f"coco_truth/{k}-long" for k in ("predictions", "sentences", "words", "claims", "chair")),
 )
 _README = """A course on selective prediction. With Python 3.11 or later, in this folder:
 
@@ -56,7 +59,7 @@ def _package() -> Iterator[tuple[str, Path]]:
         yield path.relative_to(_PACKAGE.parent).as_posix(), path
     manifests = bundled("data_manifests")
     tables = [f"snapshot/siglip_b16/{name}.parquet" for name in _TABLES]
-    for pattern in ("**/*.yaml", "constants.json", "splits/**/*.json", *tables):
+    for pattern in ("**/*.yaml", "*.json", "splits/**/*.json", *tables):
         for path in sorted(manifests.glob(pattern)):
             yield f"mapapsp_core/_bundled/{path.relative_to(manifests.parent).as_posix()}", path
 

@@ -19,7 +19,7 @@ from mapapsp_core.selective.curves import risk_coverage
 LEFT, RIGHT, TOP, BOTTOM = 52, 428, 10, 210  # of the plot, in the SVG's units
 
 _SHOW_THE_CHOSEN = (
-    "const inputs = [...this.querySelectorAll('input, select')];"
+    "const inputs = [...this.querySelectorAll('input')];"
     "const state = inputs.map(input => input.value).join('-');"
     "for (const part of this.querySelectorAll('[data-when]'))"
     " part.style.display = part.dataset.when.split(' ').includes(state) ? '' : 'none';"
@@ -31,11 +31,10 @@ _SHOW_THE_CHOSEN = (
 
 @dataclass(frozen=True)
 class Control:
-    """A slider or a menu over `values`, which starts at the position `start`."""
+    """A slider over `values`, which starts at the position `start`."""
 
     values: Sequence[Any]
     start: int = 0
-    menu: bool = False
 
 
 @dataclass(frozen=True)
@@ -146,19 +145,10 @@ class Widget:
 
 def _control(name: str, control: Control) -> str:
     labels = [escape(f"{v:.3g}" if isinstance(v, float) else str(v)) for v in control.values]
-    if control.menu:
-        options = (
-            f'<option value="{n}"{" selected" if n == control.start else ""}>{label}</option>'
-            for n, label in enumerate(labels)
-        )
-        field = f'<select style="flex: 1; min-width: 0">{"".join(options)}</select>'
-    else:
-        field = (
-            f'<input type="range" min="0" max="{len(labels) - 1}" value="{control.start}" '
-            f'style="flex: 1; min-width: 0"><output data-labels="{"|".join(labels)}" '
-            f'style="width: 3.5em">{labels[control.start]}</output>'
-        )
     return (
         '<label style="display: flex; gap: 0.6em; align-items: center; margin: 0.3em 0">'
-        f'<span style="width: 7em">{escape(name)}</span>{field}</label>'
+        f'<span style="width: 7em">{escape(name)}</span>'
+        f'<input type="range" min="0" max="{len(labels) - 1}" value="{control.start}" '
+        f'style="flex: 1; min-width: 0"><output data-labels="{"|".join(labels)}" '
+        f'style="width: 3.5em">{labels[control.start]}</output></label>'
     )

@@ -160,11 +160,11 @@ def test_each_reference_links_to_its_paper(browser, build):
     page.close()
 
 
-@pytest.mark.parametrize("name", ["saying_no", "reading_curves", "memory_lesson"])
+@pytest.mark.parametrize("name", ["saying_no", "memory_lesson"])
 def test_every_control_changes_its_figure(browser, build, name):
     page = browser.new_page(offline=True)
     page.goto((build / f"html/{name}.html").as_uri())
-    controls = page.locator("form.widget :is(input, select)").all()
+    controls = page.locator("form.widget input").all()
     assert controls
     for control in controls:
         figure, words = (control.locator(f"xpath=../../*[last() - {n}]") for n in (0, 1))

@@ -65,6 +65,11 @@ def test_the_download_is_small_and_runs_every_lesson_by_the_guides_commands(down
     assert done.stdout.count("Correct.") == sum(cell.source.count("check(") for cell in checks)
     assert "not run" not in done.stdout
 
+    for score in ("MaPapsp", "Proxy"):  # their default memory is too large for the download
+        code = f"from mapapsp_core import *; scores.{score}()(benchmark('pets').items)"
+        said = subprocess.run([start.split()[0], "-c", code], **how).stderr
+        assert 'scores.MaPapsp("out_of_domain")' in said.splitlines()[-1]
+
 
 def test_a_lesson_elsewhere_unpacks_the_download_or_asks_for_it(download, tmp_path):
     set_up = cells_of("saying_no")[0].source

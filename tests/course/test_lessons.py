@@ -1,16 +1,20 @@
 """The lessons' checks, student copies and marks."""
 
-import os
+import json
 import re
-from itertools import permutations
+from fractions import Fraction
+from itertools import count, permutations
 
 import nbformat
 import numpy as np
+import pandas as pd
 import pytest
-from nbformat.v4 import new_code_cell
+import yaml
+from nbformat.v4 import new_code_cell, new_notebook
 
-from mapapsp_core import aurc
-from mapapsp_core.course import explore, load_gallery
+from mapapsp_core import Scorer, aurc, benchmark, scores
+from mapapsp_core.chapters.blind import with_one_proxy
+from mapapsp_core.course import check, explore, load_gallery
 from mapapsp_core.course.checks import NotYet
 from mapapsp_core.course.copies import LESSONS, hidden_tests, student_copies
 from mapapsp_core.course.widget import TOP, Plot
@@ -33,11 +37,14 @@ MISTAKES = {
     "my_proxy": (", weights=cosines[nearest]", ""),
     "my_contrast": ("np.delete(logits, answer)", "logits"),
     "mixed_score": ("(1 - weight) * ", ""),
-    "word_score": ("in vectorizers", "in vectorizers[:1]"),
+    "blind_score": ("cosines(same, ", "cosines(proxies, "),
     "mine": ("scores.Margin()(items)", "np.argsort(np.argsort(scores.Margin()(items)))"),
     "read_off": (".min()", ".max()"),
     "p_value": ("binom.cdf", "binom.pmf"),
     "fewest_labels": ("np.ceil", "np.floor"),
+    "own_confidence": ("np.exp(np.mean(logs))", "np.mean(np.exp(logs))"),
+    "expected_false": ("np.sum(1 - chances)", "1 - np.prod(chances)"),
+    "trimmed_risk": ("captions[kept]))", "captions))"),
 }
 
 
@@ -97,35 +104,121 @@ mean_cost = lambda s, e, t, price: 0.3 if t == 1 else 0.35
 chow_threshold = lambda error_cost, price: 0.95 if price == 25 else 0"""
 
 
-def test_otter_marks_a_right_a_partly_right_and_a_cheating_hand_in(mapapsp, tmp_path, monkeypatch):
-    mapapsp("notebooks", tmp_path, "--marking")
-    monkeypatch.chdir(tmp_path / "1_saying_no")
-    monkeypatch.setenv("PATH", os.environ["PATH"])  # Otter changes it
-    need("otter.generate").main()
+def test_a_folder_of_right_partly_right_cheating_and_broken_hand_ins_is_marked(mapapsp, tmp_path):
+    need("otter")
     first, second, third = (cell.source for cell in tagged(cells_of("saying_no"), "solution"))
-    hand_ins = [
-        ([first, second, third], [2, 2, 2]),
-        ([first, second.replace(">=", ">"), "def chow_threshold(:"], [2, 1, 0]),
-        ([CHEAT, "", ""], [0, 0, 0]),
-    ]
-    for answers, marks in hand_ins:
+    hand_ins = {
+        "=right": [first, second, third],
+        "cheat": [CHEAT, "", ""],
+        "partly right": [first, second.replace(">=", ">"), "def chow_threshold(:"],
+    }
+    for name, answers in hand_ins.items():
         copy = nbformat.reads(student_copies()["1_saying_no.ipynb"].decode(), as_version=4)
         blanks = tagged(copy.cells, "exercise")
         for cell, answer in zip(blanks, answers, strict=True):
             cell.source = answer
         # The figures earn no marks, and would triple the time.
         copy.cells = [new_code_cell("import numpy as np"), *blanks, *tagged(copy.cells, "check")]
-        nbformat.write(copy, tmp_path / "hand_in.ipynb")
-        found = need("otter.api").grade_submission(str(tmp_path / "hand_in.ipynb"), quiet=True)
-        names = "coverage_and_risk", "mean_cost", "chow_threshold"
-        assert [found.get_score(name) for name in names] == marks
+        nbformat.write(copy, tmp_path / f"{name}.ipynb")
+    (tmp_path / "damaged.ipynb").write_text("{")
+    said = mapapsp("mark", tmp_path, "--lesson", 1, "--out", tmp_path / "marks.csv").output
+    assert "Marked 3 of 4" in said
+    table = pd.read_csv(tmp_path / "marks.csv", index_col="hand_in")
+    assert table["problem"].dropna().index.tolist() == ["damaged.ipynb"]
+    marked = table[["coverage_and_risk", "mean_cost", "chow_threshold", "total"]].dropna()
+    assert marked.T.to_dict("list") == {
+        "'=right.ipynb": [2, 2, 2, 6],
+        "cheat.ipynb": [0, 0, 0, 0],
+        "partly right.ipynb": [2, 1, 0, 3],
+    }
+
+
+def test_marking_gives_up_on_an_endless_hand_in_and_refuses_bad_input(mapapsp, tmp_path):
+    def mark(lesson, *more):
+        return mapapsp("mark", tmp_path, "--lesson", lesson, "--out", out, *more).output
+
+    need("otter")
+    out = tmp_path / "marks.csv"
+    assert "no .ipynb" in mark(1)
+    nbformat.write(new_notebook(cells=[new_code_cell("while True: pass")]), tmp_path / "a.ipynb")
+    assert "no lesson 8" in mark(8)
+    assert "Marked 0 of 1" in mark(1, "--seconds", 10)
+    assert "did not finish" in out.read_text()
+    out.write_text("the lecturer's own marks")
+    assert "would overwrite" in mark(1)
+
+
+def test_marking_flag_writes_each_lessons_tests(mapapsp, tmp_path):
+    mapapsp("notebooks", tmp_path, "--marking")
+    assert {path.stem for path in tmp_path.glob("*/tests/*.py")} == MISTAKES.keys() - {"mine"}
+
+
+def hidden_test(name):
+    need("otter")
+    (source,) = (test for path, test in hidden_tests().items() if path.endswith(f"/{name}.py"))
+    exec(source, test := {})
+    return test
+
+
+def test_the_fewest_labels_are_right_where_the_p_value_equals_delta():
+    def exactly(target, delta):
+        return next(m for m in count(1) if (1 - Fraction(str(target))) ** m <= Fraction(str(delta)))
+
+    solution = hidden_test("fewest_labels")["fewest_labels"]
+    for case in [(0.1, 0.729), (0.2, 0.64), (0.7, 0.3), (0.7, 0.09), (0.5, 0.125), (0.1, 0.7289)]:
+        assert solution(*case) == exactly(*case)
+
+
+def test_a_risk_equal_to_the_target_earns_the_marks_and_a_strict_test_does_not():
+    def by_counting(passes):
+        return lambda s, e, target: min(
+            t for t in s if passes(e[s >= t].sum(), target * np.sum(s >= t))
+        )
+
+    same_answers = hidden_test("read_off")["same_answers"]
+    same_answers(by_counting(np.less_equal), [False, True])
+    with pytest.raises(NotYet):
+        same_answers(by_counting(np.less), [False, True])
+
+
+def test_a_failed_check_shows_the_input_as_it_was_given_and_both_values():
+    def lowest(scores, floor):
+        scores.sort()
+        return scores[-1]
+
+    with pytest.raises(NotYet) as failure:
+        check(lowest, ((np.array([0.9, 0.25]), 0.1), 0.25, "Take the least."))
+    assert [line.strip() for line in str(failure.value).splitlines()] == [
+        "Not yet. Take the least.",
+        "scores: array([0.9 , 0.25])",
+        "floor: 0.1",
+        "Your answer: 0.9",
+        "Expected: 0.25",
+    ]
+
+
+def test_the_students_blind_score_is_the_books_control():
+    task, score = benchmark("flickr8k_swapped"), scores.MaPapsp("out_of_domain")
+    blind, items = hidden_test("blind_score")["blind_score"], task.items
+    ours = blind(score.proxies(items), items.candidates, items.chosen)
+    assert ours == pytest.approx(with_one_proxy(score)(task)[0], abs=1e-3)
+
+
+def test_the_recorded_captions_are_labelled_and_were_checked_by_todays_score():
+    record = json.loads((ROOT / "data_manifests/descriptions.json").read_bytes())
+    verdicts = yaml.safe_load((ROOT / "data_manifests/descriptions.yaml").read_bytes())
+    labelled = [(name, s) for name, own in verdicts.items() for some in own.values() for s in some]
+    rows = record["sentences"]
+    assert sorted(labelled) == sorted((row["photograph"], row["sentence"]) for row in rows)
+    assert all("".join(row["tokens"]).strip() == row["sentence"] for row in rows)
+    assert record["scorer"] == Scorer().signature, "run notebooks/course/describe.py again"
 
 
 def test_student_copies_are_in_order_hold_no_solution_and_spare_a_students_work(
     mapapsp, tmp_path, monkeypatch
 ):
     monkeypatch.setenv("MAPAPSP_REPOSITORY", "https://github.com/owner/name.git")
-    assert "Wrote 7 notebooks" in mapapsp("notebooks", tmp_path, "--student").output
+    assert "Wrote 8 notebooks" in mapapsp("notebooks", tmp_path, "--student").output
     paths = sorted(tmp_path.iterdir())
     for path, lesson in zip(paths, LESSONS, strict=True):
         cells = nbformat.read(path, as_version=4).cells
