@@ -49,14 +49,14 @@ def aurocs(score: Grounded, captioners: Sequence[str], settings: Settings) -> pd
     """Result rows for each kind of claim. Each is also judged among its own word's uses."""
     short = (benchmark("coco", predictor=name, settings=settings) for name in captioners)
     long = judged_things(benchmark("coco_truth", predictor="long", settings=settings))
-    changed = _changed(benchmark("coco", settings=settings))
+    changed = _changed(work := Workspace(settings), "coco")
     kinds = {
         "A thing, in long captions": (long, "thing"),
         "A thing, in short captions": (pd.concat(map(judged_things, short)), "thing"),
         "A colour": (changed.query("kind == 'colour'"), "value"),
         "A count": (changed.query("kind == 'count'"), "value"),
     }
-    rows, encoder = [], Workspace(settings).encoder.name
+    rows = []
     for (name, (claims, word)), is_within in product(kinds.items(), (False, True)):
         values = {OURS: log_odds(claims, score.constants_for("captioning")), COSINE: claims["fit"]}
         if not is_within and word == "thing":
@@ -66,7 +66,7 @@ def aurocs(score: Grounded, captioners: Sequence[str], settings: Settings) -> pd
             "title": title,
             "case": title,
             "group": "Claims",
-            "sp_vlm": encoder,
+            "sp_vlm": work.encoder.name,
         }
         about |= {"n": len(claims), "error_rate": 1 - claims["is_true"].mean()}
         how = claims["is_true"], claims["image_id"], strata, settings.resamples, settings.seed
@@ -98,11 +98,8 @@ def _chances_of_words(things: "pd.Series[str]", settings: Settings) -> Floats:
     return np.asarray(things.map((uses.sum() + 1) / (uses.size() + 2)).fillna(1))
 
 
-def _changed(whole: Benchmark) -> pd.DataFrame:
+def _changed(work: Workspace, name: str) -> pd.DataFrame:
     """The references' colours and counts, each once true and once changed to a false one."""
-    work, name = whole.work, whole.spec.name
-    said, images = work.table(Entry(name, "sentences", CHANGED)), work.table(Entry(name, "images"))
-    at = pd.Index(images.rows["image_id"]).get_indexer(pd.Index(said.rows["image_id"]))
-    fit = (images.vectors["vector"][at] * said.vectors["vector"]).sum(axis=1)
     claims = work.table(claims_entry(work.profile, name, CHANGED)).rows
-    return claims.merge(said.rows.assign(fit=fit, is_true=said.rows["position"] == 1))
+    claims = claims.merge(work.table(Entry(name, "cosines", CHANGED)).rows)
+    return claims.assign(is_true=claims["position"] == 1)

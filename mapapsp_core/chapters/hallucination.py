@@ -1,10 +1,9 @@
 """The grounded score's rivals on false captions."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from mapapsp_core.method.fused import Fused
 from mapapsp_core.method.grounded import Grounded, least_of_each
@@ -35,14 +34,9 @@ def fewest_words(items: Items) -> Floats:
     return np.asarray(-np.bincount(sentences.item, sentences.words), np.float64)
 
 
-def fewest_things(items: Items) -> Floats:
-    """A caption that names fewer things is trusted more. It never looks at the image."""
-    return -np.array([*map(len, items.nouns)], np.float64)
-
-
 def cosine_less_things(weight: float, items: Items) -> Floats:
     """PAPSP, less `weight` for each thing that the caption names."""
-    return Papsp()(items) + weight * fewest_things(items)
+    return np.asarray(Papsp()(items) - weight * np.array([*map(len, items.nouns)]))
 
 
 def with_memory(weight: float, items: Items) -> Floats:
@@ -50,18 +44,10 @@ def with_memory(weight: float, items: Items) -> Floats:
     return Grounded()(items) + weight * (Fused("default")(items) - Papsp()(items))
 
 
-def position(benchmark: Benchmark) -> Floats:
-    """An earlier sentence is trusted more."""
-    if "position" not in benchmark.rows:
-        raise NotComputedError("only a sentence has a position")
-    return -np.asarray(benchmark.rows["position"], np.float64)
-
-
-def own_odds(benchmark: Benchmark, per_token: bool = False) -> tuple[Floats, About]:
-    """The captioner's own log-probability of its caption: in all, or `per_token`."""
+def own_odds(benchmark: Benchmark) -> tuple[Floats, About]:
+    """The captioner's own log-probability of its caption."""
     entry = likelihood_entry(benchmark.work.profile, benchmark.spec.name, benchmark.predictor)
-    tokens = benchmark.stored(entry, "tokens") if per_token else 1
-    return benchmark.stored(entry, "total") / tokens, {"kind": "own_odds"}
+    return benchmark.stored(entry, "total"), {"kind": "own_odds"}
 
 
 def with_own_odds(whole: Benchmark) -> Benchmark:
@@ -110,22 +96,3 @@ def require_data(settings: Settings) -> None:
     if not {"coco", "coco_truth", "flickr8k"} <= Workspace(settings).profile.datasets.keys():
         raise NotComputedError("the profile lacks `coco_truth`, which holds the long captions")
     benchmark("coco_truth", settings=settings).claims()
-
-
-def over_best(result: Comparison, ours: str, rivals: Collection[str]) -> Comparison:
-    """`ours` against the rival that gains most on these very items, which favours that rival."""
-    best = max(rivals, key=lambda name: np.nan_to_num(result.gain(method=name).gain))
-    return result.against({ours: best}, called="gain_over_best")
-
-
-def rows_of(groups: Mapping[str, Comparison], ours: str, rivals: Collection[str]) -> pd.DataFrame:
-    """Each comparison's rows under its `group`, with our gains over the rivals that it has."""
-    frames = []
-    for group, result in groups.items():
-        views, names = [result], result.cases[0].rows
-        if all(name in names for name in rivals):
-            views.append(over_best(result, ours, rivals))
-        if "Fused" in names:
-            views.append(result.against({ours: "Fused"}, called="gain_over_fused"))
-        frames += [view.frame.assign(group=group) for view in views]
-    return pd.concat(frames, ignore_index=True)

@@ -62,7 +62,16 @@ def plan_claims(source: ReadDataset, like: Embedder) -> Iterator[Plan]:
         rows = _changed_references(source)
         yield _plan_claims(source, CHANGED, rows, like)
         keys = rows.drop(columns=["text", "claims"])
-        yield plan_texts(Entry(spec.name, "sentences", CHANGED), keys, [*rows["text"]])
+        measure, made_from = partial(_fits, source, rows, like), digest([*rows["text"]])
+        yield Plan(Entry(spec.name, "cosines", CHANGED), keys, {}, {}, measure, made_from)
+
+
+def _fits(source: ReadDataset, rows: pd.DataFrame, embedder: Embedder) -> pd.DataFrame:
+    """Each sentence's cosine with its image."""
+    images = source.store.read(Entry(source.spec.name, "images"))
+    at = pd.Index(images.rows["image_id"]).get_indexer(pd.Index(rows["image_id"]))
+    said = embedder.texts([*rows["text"]]).vectors["vector"]
+    return pd.DataFrame({"fit": (images.vectors["vector"][at] * said).sum(axis=1).round(4)})
 
 
 def _changed_references(source: ReadDataset) -> pd.DataFrame:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from mapapsp_core import benchmark
-from mapapsp_core.chapters.hallucination import detector, fewest_things, fewest_words, position
+from mapapsp_core.chapters.hallucination import cosine_less_things, detector, fewest_words
 from mapapsp_core.extract.answers import plan_claims, plan_words
 from mapapsp_core.extract.job import FeatureJob, ModelJob
 from mapapsp_core.extract.plans import plan_tables
@@ -100,7 +100,7 @@ def test_each_claim_is_stored_with_its_sentence_and_a_score_cannot_see_its_truth
 
 def test_the_rivals_by_hand(truth):
     long, sentences = truth("long").items, truth("sentences").items
-    assert (fewest_words(long).tolist(), fewest_things(long).tolist()) == ([-8, -3], [-2, -1])
-    assert position(truth("sentences")).tolist() == [-1, -2, -1]
+    assert fewest_words(long).tolist() == [-8, -3]
+    assert cosine_less_things(0.5, long) - cosine_less_things(0, long) == pytest.approx([-1, -0.5])
     assert np.exp(detector(truth("long"))) == pytest.approx([0.501 * 0.001, 0.001])
     assert sentences.candidates_with("all_nouns").shape[:2] == (3, 4)
