@@ -39,6 +39,11 @@ def has_bfloat16() -> bool:
     return "avx512_bf16" in _about_processor("flags").split()
 
 
+def has_half(device: str) -> bool:
+    """Whether a resolved device is faster in 16 bits: float16 on CUDA, and bfloat16 on a CPU."""
+    return device.startswith("cuda") or (device == "cpu" and has_bfloat16())
+
+
 def usable_cores() -> int:
     """Those that this process may run on."""
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

@@ -52,6 +52,24 @@ def test_siglips_tokens_are_transformers_own(siglip, processor, text):
     assert siglip.prepare_texts([text])[0].tolist() == expected
 
 
+@pytest.fixture(scope="module")
+def siglip_2s_tokenizers(siglip, sample):
+    spec = sample.encoder(sample.checker)
+    theirs = need("transformers").AutoTokenizer.from_pretrained(spec.model, revision=spec.revision)
+    return encoders.siglip_tokenizer(spec, 64), theirs
+
+
+@given(st.text())
+@example("A <UNK> on a  table</s>,\n\u2581and \ufb01ve \u00a8 caf\u00e9s: \u4e2d\u6587! <b>")
+@example(" a photo of  12 t-shirts. ")
+@example("dog " * 80)
+def test_siglip_2s_tokens_are_transformers_own(siglip_2s_tokenizers, text):
+    ours, theirs = siglip_2s_tokenizers
+    expected = theirs([text.lower()], padding="max_length", truncation=True, max_length=64)
+    assert type(ours).__name__ == "PieceTokenizer"
+    assert ours([text])[0].tolist() == expected["input_ids"]
+
+
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
 def test_half_precision_keeps_siglips_vectors(siglip, dtype):
     """A processor without these types is very slow with them, so only one text is tried."""
@@ -84,7 +102,7 @@ def tiny(tmp_path):
 
 @pytest.mark.parametrize(("half", "least"), [(False, 0.999999), (True, 0.999)])
 def test_another_siglip_agrees_before_and_after_its_layers_are_kept(tiny, monkeypatch, half, least):
-    monkeypatch.setattr(encoders, "has_bfloat16", lambda: True)
+    monkeypatch.setattr(encoders, "has_half", lambda _: True)
     ours, theirs = (encoders.load_encoder(tiny, "cpu", trainable=flag) for flag in (False, True))
     images = [striped(colour) for colour in ("red", "blue")] * 12 + [Image.new("L", (9, 9), 99)]
     texts = [f"Text {'long ' * number}" for number in range(25)]

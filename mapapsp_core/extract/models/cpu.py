@@ -1,7 +1,7 @@
-"""Float32 linear layers for an x86 CPU.
+"""Linear layers for an x86 CPU, in float32 or bfloat16.
 
-torch sends these to MKL, which leaves AVX-512 unused on AMD, and has no public call that sends
-them to oneDNN with GELU in the same pass. These are the operators that its compiler emits.
+torch sends float32 to MKL, which leaves AVX-512 unused on AMD, and has no public call that sends
+either to oneDNN with GELU in the same pass. These are the operators that its compiler emits.
 """
 
 import platform

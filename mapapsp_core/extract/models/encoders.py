@@ -10,7 +10,7 @@ import torch
 from numpy.typing import NDArray
 from PIL import Image
 
-from mapapsp_core.devices import has_bfloat16, resolve_device, usable_cores
+from mapapsp_core.devices import has_half, resolve_device, usable_cores
 from mapapsp_core.extract.models import cpu
 from mapapsp_core.extract.models.checkpoint import RESAMPLING, Checkpoint, find_siglip
 from mapapsp_core.extract.models.pretrained import Batcher
@@ -37,7 +37,7 @@ class Encoder(ABC):
     def __init__(self, spec: EncoderSpec, device: str) -> None:
         self.spec = spec
         self.device = torch.device(resolve_device(device))
-        on_cpu = self.device.type == "cpu"
+        on_cpu, self.has_half = self.device.type == "cpu", has_half(self.device.type)
         self.batcher = Batcher(_CPU_BATCH if on_cpu else _ACCELERATOR_BATCH)
         self.loaders = torch.get_num_threads() if on_cpu else usable_cores()  # that may feed it
 
@@ -97,7 +97,8 @@ class SiglipEncoder(Encoder):
         self.checkpoint, self.transform, self.int8 = checkpoint, checkpoint.transform, int8
         length = checkpoint.towers["text"]["max_position_embeddings"]
         self.tokenizer = siglip_tokenizer(spec, length)
-        self.half_type = torch.float32 if int8 else _half_type(self.device)
+        half_type = torch.float16 if self.device.type == "cuda" else torch.bfloat16
+        self.half_type = half_type if self.has_half and not int8 else torch.float32
         self._towers: dict[tuple[type[Tower], torch.dtype], Any] = {}
 
     def prepare_images(self, images: Sequence[Image.Image]) -> NDArray[np.uint8]:
@@ -135,17 +136,17 @@ class WindowEncoder(SiglipEncoder):
 
 
 class LibraryEncoder(Encoder):
-    """Runs another library's `model`, which can be trained. `half` is a GPU's mixed precision."""
+    """Runs another library's `model`, which can be trained. `half` is mixed precision."""
 
     see: Callable[[torch.Tensor], Any]  # the model's two towers
     read: Callable[[torch.Tensor], Any]
 
     def image_features(self, pixels: torch.Tensor, half: bool) -> torch.Tensor:
-        with torch.autocast("cuda", enabled=half and self.device.type == "cuda"):
+        with torch.autocast(self.device.type, enabled=half and self.has_half):
             return _pooled(self.see(pixels))
 
     def text_features(self, ids: torch.Tensor, half: bool) -> torch.Tensor:
-        with torch.autocast("cuda", enabled=half and self.device.type == "cuda"):
+        with torch.autocast(self.device.type, enabled=half and self.has_half):
             return _pooled(self.read(ids))
 
 
@@ -224,12 +225,6 @@ def load_window_encoder(spec: EncoderSpec, device: str) -> Encoder:
     if not (checkpoint := find_siglip(spec)):
         raise ValueError(f"{spec.model} cannot check claims: it is no SigLIP checkpoint")
     return WindowEncoder(spec, device, checkpoint, int8=False)
-
-
-def _half_type(device: torch.device) -> torch.dtype:
-    if device.type == "cuda":
-        return torch.float16
-    return torch.bfloat16 if device.type == "cpu" and has_bfloat16() else torch.float32
 
 
 def _not_empty(inputs: Sequence[Any]) -> Sequence[Any]:

@@ -43,6 +43,7 @@ def train(encoder: Encoder, pairs: Sequence[tuple[Path, list[str]]], recipe: Rec
     batches = [rows for order in orders for rows in np.array_split(order, steps)]
     optimizer = torch.optim.AdamW(encoder.model.parameters(), recipe.learning_rate)
     schedule, losses = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, len(batches)), []
+    on_cuda = encoder.device.type == "cuda"
     for rows in tqdm(batches, desc="fine-tuning", unit="step", leave=False):
         paths, texts = zip(
             *((pairs[r][0], str(rng.choice(pairs[r][1]))) for r in rows), strict=True
@@ -51,10 +52,10 @@ def train(encoder: Encoder, pairs: Sequence[tuple[Path, list[str]]], recipe: Rec
         pixels = encoder.prepare_images([*map(open_image, paths)])
         ids, _ = encoder.prepare_texts(texts)
         try:  # `half` keeps this type, which needs no scaling of the gradients
-            with torch.autocast("cuda", torch.bfloat16, enabled=encoder.device.type == "cuda"):
+            with torch.autocast("cuda", torch.bfloat16, enabled=on_cuda):
                 vectors = (
-                    encoder.image_features(encoder.on_device(pixels), half=True),
-                    encoder.text_features(encoder.on_device(ids), half=True),
+                    encoder.image_features(encoder.on_device(pixels), half=on_cuda),
+                    encoder.text_features(encoder.on_device(ids), half=on_cuda),
                 )
             loss = contrastive_loss(*vectors, same)
             loss.backward()  # type: ignore[no-untyped-call]

@@ -2,6 +2,7 @@
 
 import string
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -15,6 +16,10 @@ Tokens = tuple[NDArray[np.int64], list[bool]]  # (n, length) ids, and whether ea
 
 _SPACE = "▁"  # sentencepiece's mark for one
 _PLAIN = str.maketrans(_SPACE, " ", string.punctuation)
+_PUBLISHED = {  # sentencepiece's file, and the tokens that end and pad a text
+    "SiglipTokenizer": ["spiece.model", "</s>", "</s>"],
+    "GemmaTokenizer": ["tokenizer.model", "<eos>", "<pad>"],
+}
 
 
 class Tokenizer:
@@ -51,18 +56,19 @@ class Tokenizer:
 
 
 class PieceTokenizer(Tokenizer):
-    """The first SigLIP's ids, straight from sentencepiece: transformers makes them in Python."""
+    """The published SigLIPs' ids, straight from sentencepiece, without importing transformers."""
 
-    def __init__(self, spec: EncoderSpec, length: int, specials: list[str]) -> None:
+    def __init__(self, spec: EncoderSpec, length: int, kind: str, specials: list[str]) -> None:
         from sentencepiece import SentencePieceProcessor
 
-        self._pieces = SentencePieceProcessor(str(file_of(spec, "spiece.model")))
-        self._end = self._pieces.piece_to_id("</s>")
-        self._specials = specials
+        file, *ends = _PUBLISHED[kind]
+        self._pieces = SentencePieceProcessor(str(file_of(spec, file)))
+        self._end, self._pad = self._pieces.piece_to_id(ends)
+        self._specials, self._strips = specials, kind == "SiglipTokenizer"
         super().__init__(spec, length, is_siglip=True)
 
     def _whole(self, texts: list[str]) -> list[list[int]]:
-        plain = [" ".join(text.translate(_PLAIN).split()) for text in texts]
+        plain = [" ".join(t.translate(_PLAIN).split()) if self._strips else t for t in texts]
         whole = [[*ids, self._end] for ids in self._pieces.encode(plain, num_threads=1)]
         for special in self._specials:  # a captioner may write `<unk>`
             for number in (n for n, text in enumerate(texts) if special in text):
@@ -73,17 +79,15 @@ class PieceTokenizer(Tokenizer):
         return [*whole[: self.length - 1], self._end]
 
     def _padded(self, rows: list[list[int]]) -> NDArray[np.int64]:
-        padded = np.full((len(rows), self.length), self._end, np.int64)
-        for row, ids in zip(padded, rows, strict=True):
-            row[: len(ids)] = ids
-        return padded
+        return np.array([ids + [self._pad] * (self.length - len(ids)) for ids in rows], np.int64)
 
 
 def siglip_tokenizer(spec: EncoderSpec, length: int) -> Tokenizer:
-    """The faster one, if the checkpoint's tokenizer is the published SigLIP's."""
+    """The faster one, if the checkpoint's tokenizer is the published SigLIP's or SigLIP 2's."""
     config = settings_in(spec, "tokenizer_config.json")
-    usual = {"tokenizer_class": "SiglipTokenizer", "eos_token": "</s>", "pad_token": "</s>"}
-    added = config.get("added_tokens_decoder", {}).values()
-    if added and all(config.get(name) == value for name, value in usual.items()):
-        return PieceTokenizer(spec, length, [token["content"] for token in added])
+    kind, added = config.get("tokenizer_class", ""), config.get("added_tokens_decoder", {}).values()
+    is_usual = _PUBLISHED.get(kind, [])[1:] == [config.get("eos_token"), config.get("pad_token")]
+    if added and is_usual and not config.get("add_bos_token"):
+        with suppress(OSError):  # a copy may lack sentencepiece's file
+            return PieceTokenizer(spec, length, kind, [token["content"] for token in added])
     return Tokenizer(spec, length, is_siglip=True)

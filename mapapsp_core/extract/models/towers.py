@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from mapapsp_core.devices import has_bfloat16
 from mapapsp_core.extract.models import cpu
 from mapapsp_core.extract.models.checkpoint import Checkpoint
 from mapapsp_core.method.grounded import CORNERS, PATCHES, WINDOW
@@ -29,7 +30,8 @@ class Tower:
     ) -> None:
         self.checkpoint, self.device, self.dtype, self.int8 = checkpoint, device, dtype, int8
         self.config = checkpoint.towers[self.side]
-        self._in_onednn = cpu.runs_onednn(device) and dtype == torch.float32
+        is_native = dtype == torch.float32 or (dtype == torch.bfloat16 and has_bfloat16())
+        self._in_onednn = cpu.runs_onednn(device) and is_native
         self._until_kept = KEPT_AFTER if self._in_onednn and not int8 else 0
 
     def _encode(self, tokens: Tensor, wanted: slice = slice(None)) -> Tensor:
@@ -96,14 +98,20 @@ class TextTower(Tower):
     side = "text"
 
     def __call__(self, ids: Tensor) -> Tensor:
-        own = self._ends
-        words, places = (own[f"embeddings.{n}_embedding.weight"] for n in ("token", "position"))
-        last = self._encode(functional.embedding(ids, words).add_(places), slice(-1, None))[:, 0]
+        own, words = self._ends, self._words[ids].to(self.dtype)
+        places = own["embeddings.position_embedding.weight"]
+        last = self._encode(words.add_(places), slice(-1, None))[:, 0]
         return _linear(own, "head.", self._norm(own, "final_layer_norm.")(last))
 
     @cached_property
     def _ends(self) -> Weights:
-        return self._read("", ("embeddings.", "final_layer_norm.", "head."))
+        return self._read("", ("embeddings.position", "final_layer_norm.", "head."))
+
+    @cached_property
+    def _words(self) -> Tensor:
+        """Not converted, so that a CPU reads from the file only the rows that are used."""
+        found = self.checkpoint.weights("text_model.embeddings.token_embedding.", ("weight",))
+        return found["weight"].to(self.device)
 
 
 class VisionTower(Tower):
