@@ -23,9 +23,17 @@ def pytest_collection_finish():
     gc.freeze()
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _never_the_users_cache():
+    """Fixtures that outlast a test keep no vectors: a stand-in's would pass for SigLIP's."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MAPAPSP_CACHE", os.devnull)
+        yield
+
+
 @pytest.fixture(autouse=True)
 def _own_cache(monkeypatch, tmp_path_factory, request):
-    """No test sees the class vectors of the user, or of another test's encoder."""
+    """No test sees the vectors of the user, or of another test's encoder."""
     folder = tmp_path_factory.getbasetemp() / "caches" / digest(request.node.nodeid)
     monkeypatch.setenv("MAPAPSP_CACHE", str(folder))
 

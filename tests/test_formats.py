@@ -70,6 +70,7 @@ def test_a_threshold_for_the_class_term_that_did_not_fade_must_be_made_again(sco
         ("v2", []),
         ("v2_sentences", ["one sentence drawn from a new image's caption, if it is kept"]),
         ("v3", []),
+        ("v3_16_bits", []),
     ],
 )
 def test_a_threshold_opens_whole_and_says_if_its_promise_is_weaker(caplog, name, said):

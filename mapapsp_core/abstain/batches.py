@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -55,11 +55,9 @@ class OwnSource:
 
     def candidates(self, kind: str, count: int | None) -> Vectors:
         """Each caption and its negatives by the rule `kind`."""
-        from mapapsp_core.extract.negatives import hard_negatives
-
         if not self.is_captioning:
             raise ValueError("only captions have negatives")
-        made = hard_negatives(self.answers, count or 3, rule=kind)
+        made = _negatives(tuple(self.answers), count or 3, kind)
         self.texts = [[caption, *own] for caption, own in zip(self.answers, made, strict=True)]
         vectors = self.embedder.texts([*chain(*self.texts)]).vectors["vector"]
         return vectors.reshape(len(made), -1, vectors.shape[1])
@@ -184,6 +182,13 @@ class EmbeddedTable:
         places, table = self.layout.other_columns(self.table), self.table
         cells = [[table.rows[row].cells[place] for place in places] for row in rows]
         return pd.DataFrame(cells, columns=[table.header[p] for p in places]).apply(_as_numbers)
+
+
+@lru_cache(maxsize=1)  # scores that are compared ask for the same ones
+def _negatives(captions: tuple[str, ...], count: int, rule: str) -> list[list[str]]:
+    from mapapsp_core.extract.negatives import hard_negatives
+
+    return hard_negatives(captions, count, rule=rule)
 
 
 def _halves(text: str) -> tuple[str, str]:

@@ -71,7 +71,7 @@ class Project:
             spec.model_copy(update={"predictors": own, "changed_references": False}), data
         )
         read = replace(read, data=replace(read.data, rated=[]))
-        job = FeatureJob(read.store, device=self.device)
+        job = FeatureJob(read.store, device=self.device, half=True)
         plans = [*plan_predictions(read, name), *plan_words(read), *plan_consensus(read)]
         job.run([*plans, *plan_claims(_with_images(read), job.embedder)])
         self._list(spec.model_copy(update={"predictors": spec.predictors | own}))
@@ -95,7 +95,7 @@ class Project:
         read = self._read(spec, folder)
         digests = {Path(row["image"]): row["id"] for row in rows}
         plans = [*plan_tables(replace(read, digests=digests))]
-        FeatureJob(read.store, device=self.device).run(plans)
+        FeatureJob(read.store, device=self.device, half=True).run(plans)
         self._list(spec)
         return Counter(row["role"] for row in rows)
 

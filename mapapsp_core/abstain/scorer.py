@@ -2,11 +2,9 @@
 
 import json
 import os
-import re
 import shutil
 import weakref
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -26,7 +24,7 @@ from mapapsp_core.abstain.memories import choose_memory
 from mapapsp_core.abstain.sentences import sentence_table, trimmed_captions
 from mapapsp_core.abstain.thresholds import BY_SENTENCE, UNSIGNED, SavedThreshold
 from mapapsp_core.abstain.truth import with_truth
-from mapapsp_core.devices import search_backend
+from mapapsp_core.devices import has_half, resolve_device, search_backend
 from mapapsp_core.extract.embedding import Embedder
 from mapapsp_core.files import digest
 from mapapsp_core.method.classes import class_model
@@ -48,7 +46,6 @@ from mapapsp_core.method.search import check_k
 from mapapsp_core.method.vectors import Vectors
 from mapapsp_core.store.manifests import Task, choose
 
-_COMMIT = re.compile("[0-9a-f]{40}")
 _MOST_CLASSES_RECORDED = 100  # in each row's settings, if they were given as a list
 
 
@@ -73,6 +70,8 @@ class Scorer:
         temperature: Of the paper's contrastive score.
         search: The side of the memory that the paper's proxy searches, `text` or `image`. The
             default is `image` for classes with labelled images, and otherwise `text`.
+        precision: The bits that the encoders compute in: 16, where the device is faster so, or 32.
+            A threshold is applied at its own.
         device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
         encoding: Of every text file that it reads, if that is not Unicode.
     """
@@ -89,6 +88,7 @@ class Scorer:
         k: int | None = None,
         temperature: float = USUAL_TEMPERATURE,
         search: Modality | None = None,
+        precision: int = 16,
         device: str = "auto",
         encoding: str | None = None,
     ) -> None:
@@ -100,8 +100,10 @@ class Scorer:
         if self._classes:
             check_named(self._classes, prompt)
         self._sentences = [class_sentence(prompt, name) for name in self._classes]
-        self._device, self._encoding = device, encoding
-        self._user_cache = Path(os.environ.get("MAPAPSP_CACHE") or "~/.cache/mapapsp")
+        if precision not in (16, 32):
+            raise ValueError(f"precision must be 16 or 32, not {precision!r}")
+        self._device, self._encoding, self._precision = resolve_device(device), encoding, precision
+        self._user_cache = os.path.expanduser(os.environ.get("MAPAPSP_CACHE") or "~/.cache/mapapsp")
         self._loaded: dict[Any, Any] = {}  # the encoders, which all of its embedders share
         score = methods.find_score(method or methods.DEFAULTS[self._task])
         score = with_defaults(
@@ -164,7 +166,7 @@ class Scorer:
                 annotations or a mapping to lists, or a table of labels, or class folders.
             beta: A caption with a lower CIDEr is an error. The default, 0.6, needs enough
                 references.
-            resume: A folder to keep the vectors in, so that a second run embeds only what is new.
+            resume: A folder to keep every vector in. The user's cache keeps only the latest.
             sentences: Give a row for each sentence of a caption.
         """
         saved = SavedThreshold.read(Path(threshold)) if threshold else None
@@ -179,7 +181,8 @@ class Scorer:
         if saved:
             saved.check(signature, sentences)
 
-        embedded = self._embedded(table, layout, resume)
+        precision = saved.settings.get("precision", 32) if saved else self._precision
+        embedded = self._embedded(table, layout, precision, resume)
         is_judged = bool(truth) or table.has("loss")
         found = [self._scores(batch, is_judged) for batch in embedded.batches()]
 
@@ -187,7 +190,8 @@ class Scorer:
         if by_sentence and not sentences:
             scored = beside_own_columns(given, trimmed_captions(given, layout, scored))
         scored["scorer"] = signature + BY_SENTENCE * by_sentence
-        scored["scorer_settings"] = self._settings
+        used = {"precision": 16 if embedded.embedder.half else 32}
+        scored["scorer_settings"] = json.dumps(self._settings | used, default=str)
         keeps_index = isinstance(source, pd.DataFrame) and not sentences
         return scored.set_axis(source.index) if keeps_index else scored
 
@@ -227,9 +231,13 @@ class Scorer:
         layout = Layout(folder, image, prediction, self._task, self._classes)
         return read_user_table(encoded(source, self._encoding), layout.columns[1]), layout
 
-    def _embedded(self, table: UserTable, layout: Layout, cache: Any = None) -> EmbeddedTable:
+    def _embedded(self, table: UserTable, layout: Layout, bits: int, cache: Any) -> EmbeddedTable:
         whole = isinstance(self._score, Grounded)  # which reads long texts by sentence
-        given = self._embedder(cache), self._memory, self._class_vectors
+        given = (
+            self._embedder(bits, cache),
+            self._memory,
+            self._class_vectors,
+        )
         return EmbeddedTable(table, layout, *given, whole, resumes=bool(cache))
 
     def _scores(self, batch: Batch, with_plain_scores: bool) -> pd.DataFrame:
@@ -249,19 +257,18 @@ class Scorer:
         return pd.DataFrame(found, batch.rows)
 
     def _one_batch(self, table: UserTable, layout: Layout) -> Batch:
-        embedded = self._embedded(table, layout)
+        embedded = self._embedded(table, layout, self._precision, None)
         if not (batches := list(embedded.batches(len(table.rows)))):
             raise ValueError(f"no row of {table.name} can be scored; {embedded.problem(0)}")
         if len(batches) > 1:
             raise ValueError("the rows have different numbers of alternatives: give those of one")
         return batches[0]
 
-    def _embedder(self, cache: str | Path | None = None) -> Embedder:
-        """In float32 on every device, so that a threshold applies as it was made."""
-        folder = Path(cache or mkdtemp())
-        embedder = Embedder(
-            self._memory.encoder, folder, self._device, bits=32, loaded=self._loaded
-        )
+    def _embedder(self, precision: int, cache: str | Path | None = None) -> Embedder:
+        folder, half = Path(cache or mkdtemp()), precision == 16 and has_half(self._device)
+        how: dict[str, Any] = {"half": half, "bits": 32, "loaded": self._loaded}
+        recent = Path(self._user_cache, "vectors.sqlite")
+        embedder = Embedder(self._memory.encoder, folder, self._device, recent=recent, **how)
         if not cache:  # it lasts as long as any items that may yet ask for negatives
             weakref.finalize(embedder, shutil.rmtree, folder, ignore_errors=True)
         return embedder
@@ -318,29 +325,24 @@ class Scorer:
     def _fixed_items(self) -> list[tuple[Items, Items]]:
         table, layout = self._read(signatures.fixed_rows(self._classes), None, None, None)
         memory = self._memory.memory if self._fingerprint else None
-        return signatures.fixed_items(self._embedded(table, layout), memory)
+        return signatures.fixed_items(self._embedded(table, layout, 32, None), memory)
 
     @cached_property
     def _class_vectors(self) -> Vectors | None:
-        """Kept between runs in the user's cache, if the encoder is pinned to a Hub commit."""
+        """In 32 bits, since a memory's classes are known by vectors that all but equal these."""
         if not self._sentences:
             return None
-        spec, found = self._memory.encoder, None
-        if _COMMIT.fullmatch(spec.revision or "") and not Path(spec.model).exists():
-            with suppress(OSError, RuntimeError):  # read-only, or there is no home folder
-                cache = self._user_cache.expanduser() / "classes" / digest(self._sentences)
-                found = self._embedder(cache).texts(self._sentences)
-        found = found or self._embedder().texts(self._sentences)
+        found = self._embedder(32).texts(self._sentences)
         if cut := found.rows["truncated"].sum():
             raise ValueError(f"{cut} class sentences are too long for the encoder to read whole")
         return found.vectors["vector"]
 
 
-def _recorded(score: AnyScore, classes: Any, **given: Any) -> str:
-    """JSON of the arguments that make the same scorer again. A function is only named."""
+def _recorded(score: AnyScore, classes: Any, **given: Any) -> dict[str, Any]:
+    """The arguments that make the same scorer again. A function is only named."""
     own = settings_of(score) if methods.is_shipped(score) else {}
     given |= {name: own.get(name) for name in ("k", "temperature", "search")}
     given["method" if methods.is_shipped(score) else "function"] = methods.name_of(score)
     if not isinstance(classes, list) or 0 < len(classes) <= _MOST_CLASSES_RECORDED:
         given["classes"] = classes
-    return json.dumps({name: v for name, v in given.items() if v is not None}, default=str)
+    return {name: v for name, v in given.items() if v is not None}

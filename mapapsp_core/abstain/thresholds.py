@@ -20,6 +20,7 @@ BY_SENTENCE = "-sentences"  # in a table's `scorer`, after the signature: it sco
 UNSIGNED = "unsigned"  # in place of a digest, for a function that cannot be identified
 _SCORER_ARGUMENTS = (
     *("memory", "method", "task", "classes", "prompt", "encoder", "k", "temperature", "search"),
+    "precision",
 )
 
 
@@ -142,7 +143,7 @@ class SavedThreshold(Guarantee):
             raise ValueError(
                 f"the threshold is for a function: name it, as in --method MODULE:{name}"
             )
-        return own | given
+        return {"precision": 32} | own | given  # as every earlier release scored
 
     def as_json(self) -> str:
         """The file's text."""

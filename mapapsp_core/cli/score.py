@@ -41,6 +41,7 @@ if TYPE_CHECKING:
 @click.option("--k", type=click.IntRange(1), help="For proxy and ma_papsp.  [default: 15 or 5]")
 @click.option("--temperature", type=click.FloatRange(0, min_open=True), help="[default: 0.01]")
 @click.option("--search", type=click.Choice(["text", "image"]), help="The memory's side.")
+@click.option("--precision", type=int, help="16 or 32 bits.  [default: 16, where that is faster]")
 @options.device
 def score(out: Path | None, threshold: Path | None, explain: int | None, **settings: Any) -> None:
     """Score the `image` and `prediction` of each row of FILE. Other columns pass through."""

@@ -1,5 +1,7 @@
 """The one route from a text or an image to its vector: through a cache, and else the encoder."""
 
+import json
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from hashlib import sha256
@@ -7,6 +9,7 @@ from itertools import tee
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 from tqdm.auto import tqdm
 
@@ -15,6 +18,7 @@ from mapapsp_core.devices import resolve_device, saved_at_a_time
 from mapapsp_core.extract.cache import Advance, Keys, OutputCache, fill
 from mapapsp_core.extract.cluster import Cluster
 from mapapsp_core.extract.feeding import Feed
+from mapapsp_core.extract.recent import keep, recall
 from mapapsp_core.files import digest
 from mapapsp_core.store.manifests import EncoderSpec
 from mapapsp_core.store.tables import Table
@@ -24,6 +28,7 @@ if TYPE_CHECKING:
 
 # Raise this when a change to decoding, resizing or tokenizing changes the vectors.
 PREPROCESSING = "v1: upright RGB, the checkpoint's transform; text padded to its context length"
+_COMMIT = re.compile("[0-9a-f]{40}")
 
 
 @dataclass
@@ -39,6 +44,7 @@ class Embedder:
     _: KW_ONLY
     half: bool = False  # compute in 16 bits, where the hardware is faster so
     bits: int = 16  # of a saved value
+    recent: Path | None = None  # a second cache, of the user's latest runs
     batch_size: int | None = None  # inputs saved at a time, if not the device's usual number
     cluster: Cluster | None = None
     load: Callable[[bool], "Encoder"] | None = None  # given `int8`, in place of `spec`'s checkpoint
@@ -73,6 +79,14 @@ class Embedder:
     ) -> None:
         """Embed the `inputs` that the cache lacks. `faults` takes the errors of unreadable ones."""
         is_image, outputs = mode.endswith("image"), self.outputs(mode)
+        maker, dtype = digest(outputs.made_by), f"<f{self.bits // 8}"
+        # A checkpoint that is not pinned to a commit could change between runs.
+        revision, is_local = self.spec.revision or "", Path(self.spec.model).exists()
+        recent = self.recent if _COMMIT.fullmatch(revision) and not is_local else None
+
+        def save(keys: Sequence[str], notes: Iterable[Any], vectors: Any) -> None:
+            rows = pd.DataFrame({"digest" if is_image else "truncated": [*notes]})
+            outputs.save(keys, Table(rows, {"vector": vectors}, {}))
 
         def work(batches: Iterable[Keys], count: int) -> Iterator[int]:
             encoder, (ahead, behind) = self._encoder(mode.startswith("int8")), tee(batches)
@@ -85,10 +99,15 @@ class Embedder:
                         raise noted[key]
                     faults[key] = str(noted.pop(key))
                 if noted:
-                    rows = pd.DataFrame({"digest" if is_image else "truncated": [*noted.values()]})
-                    outputs.save([*noted], Table(rows, {"vector": vectors}, {}))
+                    save([*noted], noted.values(), vectors)
+                if recent:
+                    each = map(json.dumps, noted.values()), map(bytes, vectors.astype(dtype))
+                    keep(recent, maker, zip(noted, *each, strict=True))
                 yield len(noted)
 
+        if recent and (held := recall(recent, maker, outputs.missing([*inputs]))):
+            keys, notes, vectors = zip(*held, strict=True)
+            save(keys, map(json.loads, notes), np.stack([np.frombuffer(v, dtype) for v in vectors]))
         self.computed += fill([outputs], [*inputs], work, self.size, self.cluster, advance)
 
     @property
@@ -125,7 +144,8 @@ def _bar(keys: Keys) -> "tqdm[Any]":
 
 
 def _key(image: ImageSource) -> str:
-    """A file is known without opening it."""
+    """A file is known without opening it. A copy over it may keep its `mtime`, but not `ctime`."""
     if isinstance(image, Path):
-        return digest([str(image.resolve()), image.stat().st_size, image.stat().st_mtime_ns])
+        about = image.stat()
+        return digest([str(image.resolve()), about.st_size, about.st_mtime_ns, about.st_ctime_ns])
     return sha256(image).hexdigest() if isinstance(image, bytes) else str(digest_or_error(image))

@@ -1,6 +1,7 @@
 """Class sentences are embedded once, and kept in the user's cache."""
 
 import os
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
@@ -19,14 +20,14 @@ def embedded(photos, hashed):
         scorer = Scorer(method="papsp", classes=classes, prompt="{}", encoder=encoder)
         found = scorer.items([{"image": "photos/a.png", "prediction": "cat"}]).candidates
         assert found == pytest.approx(HashEncoder().embed_texts(classes), abs=1e-7)
-        return len(hashed.seen) - 1
+        return len({*hashed.seen} & {sha256(name.encode()).hexdigest() for name in classes})
 
     return count
 
 
-def test_they_are_embedded_once_for_each_checkpoint_and_list(embedded):
+def test_they_are_embedded_once_for_each_checkpoint(embedded):
     counts = embedded(), embedded(), embedded(encoder="siglip_so400m"), embedded(CLASSES[::-1])
-    assert counts == (2, 0, 2, 2)
+    assert counts == (2, 0, 2, 0)
 
 
 @pytest.mark.parametrize("change", [{"revision": None}, {"revision": "main"}, {"model": "."}])
@@ -37,7 +38,7 @@ def test_a_checkpoint_that_could_change_is_asked_again(embedded, sample, photos,
 
 def test_a_cache_that_is_damaged_or_cannot_be_written_does_no_harm(embedded, photos, monkeypatch):
     embedded()
-    write(next(Path(os.environ["MAPAPSP_CACHE"]).rglob("*.parquet")), "damaged")
+    write(next(Path(os.environ["MAPAPSP_CACHE"]).glob("*")), "damaged")
     assert (embedded(), embedded()) == (2, 0)
     monkeypatch.setenv("MAPAPSP_CACHE", str(write(photos / "a file", "")))
     assert embedded() == 2

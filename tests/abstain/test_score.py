@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 
 import numpy as np
 import pandas as pd
@@ -242,6 +243,7 @@ def test_every_form_of_the_classes_gives_the_same_scorer(photos, name, content):
 
 
 def test_a_killed_run_resumes(photos, hashed, mapapsp, monkeypatch):
+    monkeypatch.setenv("MAPAPSP_CACHE", os.devnull)  # as for a run too large for the user's cache
     for n in range(40):
         write_image(photos / f"photos/{n}.png")
     rows = [{"image": f"photos/{n}.png", "prediction": f"thing {n}"} for n in range(40)]

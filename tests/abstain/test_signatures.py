@@ -1,7 +1,9 @@
 """A threshold must never pass from one function to another, or a name to another memory."""
 
 import json
+import os
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -126,6 +128,7 @@ def test_the_snapshot_knows_a_renamed_image_by_its_vector(photos, hashed, sample
     for role in ("memory", "test"):
         vector = images.vectors["vector"][images.rows["role"] == role][:1]
         hashed._embed = lambda contents, vector=vector: np.repeat(vector, len(contents), axis=0)
+        Path(os.environ["MAPAPSP_CACHE"], "vectors.sqlite").unlink(missing_ok=True)
         found = Scorer(memory, method="proxy").score(ROWS)["in_memory"].item()
         assert found == (known and role == "memory")
 

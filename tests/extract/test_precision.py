@@ -7,12 +7,12 @@ from mapapsp_core import Memory, Scorer, benchmark, calibrate, scores
 from mapapsp_core.method.vectors import unit
 
 
-def test_a_scorer_stays_in_float32_and_a_job_does_if_asked(mini, mapapsp, hashed):
+def test_a_scorer_and_a_job_stay_in_float32_if_asked(mini, mapapsp, hashed):
     asked, root = set(), mini.parent
     hashed.embed_pixels = lambda rows, half: asked.add(half) or hashed.embed_images(rows)
     hashed.embed_tokens = lambda rows, half: asked.add(half) or hashed.embed_texts(rows)
     row = {"image": root / "data/oxford-iiit-pet/images/pug_1.jpg", "prediction": "a pug"}
-    Scorer(method="papsp").score([row])
+    Scorer(method="papsp", precision=32).score([row])
     command = "features", "--profile", mini, "--data", root / "data", "--only", "crepe", "--store"
     mapapsp(*command, root / "exact", "--float32")
     assert asked == {False}
