@@ -72,6 +72,7 @@ $(GPU_READY): pyproject.toml locks/pip.txt
 	$(PYTHON) -m venv --clear $(GPU)
 	$(GPU)/bin/python -m pip install --quiet $(TORCH_BOUND) $(TORCH)
 	$(GPU)/bin/python -m pip install --quiet $(LOCKED) --editable ".[book,models,test]"
+	$(GPU)/bin/python -m spacy download en_core_web_sm
 	touch $@
 
 .conda/.ready: $(ENVIRONMENT) pyproject.toml

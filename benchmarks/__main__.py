@@ -14,18 +14,19 @@ from benchmarks.record import MANUAL, RESULTS, machine, save, table
 __all__ = ["MANUAL", "RESULTS", "table"]
 
 USUAL = {
+    "scoring": "scoring.run",
+    "long_captions": "long_captions.run",
+    "score": "commands.score",
     "embedding": "embedding.run",
     "feature_job": "feeding.real",
     "feeding": "feeding.free",
-    "score": "commands.score",
-    "long_captions": "long_captions.run",
     "start": "commands.start",
     "compare": "commands.compare",
     "interfaces": "interfaces.run",
-    "book": "commands.book",
-    "tests": "commands.tests",
 }
 BENCHMARKS = USUAL | {
+    "book": "commands.book",
+    "tests": "commands.tests",
     "million_rows": "tables.run",
     "areas": "areas.run",
     "search": "search.run",
@@ -48,6 +49,7 @@ def main(names: tuple[str, ...], processor: str | None, tiny: bool, scratch: Pat
     if "OMP_NUM_THREADS" in os.environ and not tiny:
         raise click.UsageError("unset OMP_NUM_THREADS: the table names all of the cores")
     (scratch := scratch.resolve()).mkdir(parents=True, exist_ok=True)
+    os.environ["MAPAPSP_CACHE"] = os.devnull  # or a second round would embed nothing
     setup = Setup(scratch, tiny)
     about = {"machine": machine(processor)}
     earlier = json.loads(RESULTS.read_bytes())

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -33,7 +34,7 @@ def start(setup: Setup) -> Iterator[Result]:
 
 
 def score(setup: Setup) -> Iterator[Result]:
-    """Two rows. The classes are those of an earlier run."""
+    """Two rows, with no vector from an earlier run."""
     classes = "\n".join(f"thing {number}" for number in range(3 if setup.tiny else 30))
     for name, text in {"two.csv": _CAPTIONS, "labels.csv": _LABELS, "classes.txt": classes}.items():
         (setup.scratch / name).write_text(text)
@@ -76,5 +77,6 @@ def _median_run(setup: Setup, *arguments: object) -> Finished:
     runs, cache = [], str(setup.scratch / "cache")
     for _ in range(setup.rounds + (not setup.tiny)):
         (setup.scratch / "scored.csv").unlink(missing_ok=True)
+        shutil.rmtree(cache, ignore_errors=True)
         runs.append(python(setup.scratch, *_MAPAPSP, *arguments, MAPAPSP_CACHE=cache))
     return sorted(runs[-setup.rounds :], key=lambda run: run.seconds)[setup.rounds // 2]

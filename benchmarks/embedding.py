@@ -5,56 +5,23 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import torch
-from transformers import AutoModel, AutoProcessor
 
 from benchmarks import inputs
 from benchmarks.measure import Result, Setup, race, speedup
+from benchmarks.plain import TYPES, PlainLoop, named
 from mapapsp_core.devices import has_bfloat16
 from mapapsp_core.extract.models.encoders import load_encoder
 from mapapsp_core.method.vectors import Vectors
-from mapapsp_core.store.manifests import EncoderSpec, load_profile
+from mapapsp_core.store.manifests import load_profile
 
 Embed = Callable[[Sequence[Any]], Vectors]
-
-
-class PlainLoop:
-    """As a model card has it. On a GPU it runs in mixed precision."""
-
-    def __init__(self, spec: EncoderSpec, device: str, dtype: torch.dtype, batch: int) -> None:
-        model = AutoModel.from_pretrained(
-            spec.model, revision=spec.revision, use_safetensors=True, dtype=dtype
-        )
-        self.model, self.batch = model.eval().to(device), batch
-        self.processor = AutoProcessor.from_pretrained(spec.model, revision=spec.revision)
-
-    @torch.inference_mode()
-    def __call__(self, items: Sequence[Any]) -> Vectors:
-        with torch.autocast("cuda", enabled=self.model.device.type == "cuda"):
-            starts = range(0, len(items), self.batch)
-            found = [self._features(items[n : n + self.batch]).pooler_output for n in starts]
-        return torch.nn.functional.normalize(torch.cat(found).float()).cpu().numpy()
-
-    def _features(self, batch: Sequence[Any]) -> Any:
-        if isinstance(batch[0], str):
-            length = self.model.config.text_config.max_position_embeddings
-            how = {"padding": "max_length", "truncation": True, "max_length": length}
-            words = self.processor(text=batch, **how)
-            ids = torch.tensor(words["input_ids"], device=self.model.device)
-            return self.model.get_text_features(input_ids=ids)
-        pixels = self.processor(images=batch, return_tensors="pt")
-        return self.model.get_image_features(**pixels.to(self.model.device, self.model.dtype))
 
 
 def run(setup: Setup) -> Iterator[Result]:
     """SigLIP B/16 on the CPU, at the precision that a feature job takes there."""
     spec, count = load_profile("sample").encoder(), 1 if setup.tiny else 16
     ours, int8 = load_encoder(spec, "cpu"), load_encoder(spec, "cpu", int8=True)
-    types = [torch.float32, torch.bfloat16] if has_bfloat16() else [torch.float32]
-    loops: dict[str, Embed] = {
-        f"a transformers loop in {str(dtype)[6:]}": PlainLoop(spec, "cpu", dtype, 8)
-        for dtype in types
-    }
+    loops: dict[str, Embed] = {named(dtype): PlainLoop(spec, "cpu", dtype, 8) for dtype in TYPES}
     images, texts = inputs.photographs(count), inputs.captions(count)
     see, read = (partial(embed, half=True) for embed in (ours.embed_images, ours.embed_texts))
     yield from against(loops, images, {"images": see}, setup.rounds)

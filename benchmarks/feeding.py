@@ -39,7 +39,7 @@ def free(setup: Setup) -> Iterator[Result]:
     images, texts = (256, 4096) if setup.tiny else (1024, 16_384)
     found = _rates(setup, encoder, images, texts, batch_size=1024)
     for kind, work in {"images": "images of 640 x 480", "captions": "texts"}.items():
-        yield Result(f"Feeding {work} to a model that costs nothing", "", found[kind])
+        yield Result(f"Feeding {work} to a stand-in model that costs nothing", "", found[kind])
 
 
 def _rates(setup: Setup, encoder: Any, images: int, texts: int, **how: Any) -> dict[str, str]:

@@ -14,6 +14,7 @@ import torch
 
 from benchmarks import embedding, inputs
 from benchmarks.measure import ROOT, Result, race, speedup
+from benchmarks.plain import PlainLoop
 from benchmarks.processes import python
 from benchmarks.record import GPU_RESULTS, MANUAL, machine, save, table
 from mapapsp_core import Memory
@@ -101,7 +102,7 @@ class Trial:
     def embed(self) -> Iterator[Result]:
         """Time embedding"""
         files = inputs.jpeg_files(self.scratch / "images", self.images)
-        loop = embedding.PlainLoop(self._encoder.spec, self.device, torch.float32, 256)
+        loop = PlainLoop(self._encoder.spec, self.device, torch.float32, 256)
         peer = "a transformers loop in mixed precision"
 
         def from_files(paths: Sequence[Path]) -> Vectors:

@@ -1,23 +1,27 @@
-"""Photographs that ship with scikit-image, and invented captions."""
+"""Photographs that ship with scikit-image, and captions that are invented or a model's."""
 
 from importlib import resources
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import yaml
 from PIL import Image
 
 from mapapsp_core.files import bundled
+from mapapsp_core.method.words import split_sentences
+from mapapsp_core.store.manifests import load_profile
 
 PHOTOGRAPHS = Path(str(resources.files("skimage") / "data"))
 _NAMES = ("astronaut.png", "camera.png", "chelsea.png", "coffee.png", "coins.png", "rocket.jpg")
 _WORDS = ("a", "the", "dog", "woman", "train", "red", "small", "stands", "near", "on", "beach.")
+_PLACES = ("In the middle", "On the left", "On the right", "Further back", "Nearby")
 
 
 def photographs(count: int) -> list[Image.Image]:
-    """Six in turn, at 640 x 480."""
+    """Six in turn, at 640 x 480. Each is turned a little further, so that no two are the same."""
     six = [Image.open(PHOTOGRAPHS / name).convert("RGB").resize((640, 480)) for name in _NAMES]
-    return [six[number % len(six)] for number in range(count)]
+    return [six[number % len(six)].rotate(number // len(six) / 4) for number in range(count)]
 
 
 def jpeg_files(folder: Path, count: int) -> list[Path]:
@@ -33,6 +37,20 @@ def captions(count: int) -> list[str]:
     """Each of twelve words, and all different."""
     drawn = np.random.default_rng(0).choice(_WORDS, (count, 11)).tolist()
     return [" ".join([str(number), *words]) for number, words in enumerate(drawn)]
+
+
+def long_captions(count: int) -> list[str]:
+    """Each joins five of SmolVLM's sentences. A place before each makes them all different."""
+    written = pd.read_parquet(
+        load_profile("sample").store / "siglip_b16/coco/written-smolvlm.parquet"
+    )
+    said = [*dict.fromkeys(split_sentences(text)[0].rstrip(".") for text in written["text"])]
+    rng = np.random.default_rng(0)
+    each = [
+        [f"{place}, {one[0].lower()}{one[1:]}." for one in rng.choice(said, count, replace=False)]
+        for place in _PLACES
+    ]
+    return [*map(" ".join, zip(*each, strict=True))]
 
 
 def nouns() -> list[str]:

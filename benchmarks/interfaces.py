@@ -93,7 +93,8 @@ def run(setup: Setup) -> Iterator[Result]:
             f"{name} {' and '.join(f'{_seconds(folder, words):.1f}' for folder in folders)} s"
             for name, words in interfaces(feature).items()
         )
-        yield Result(f"{feature.work}, {counts} rows", "", "; ".join(found))
+        model = ", with a stand-in model" * feature.embeds
+        yield Result(f"{feature.work}, {counts} rows{model}", "", "; ".join(found))
 
 
 def interfaces(feature: Feature) -> dict[str, list[str]]:
@@ -142,6 +143,6 @@ def write_inputs(folder: Path, count: int) -> Path:
 def _seconds(folder: Path, arguments: list[str]) -> float:
     for old in folder.glob("OUT*"):
         shutil.rmtree(old) if old.is_dir() else old.unlink()
-    # The hollow model's class vectors must stay out of the user's cache.
-    own = {"MAPAPSP_CACHE": str(folder / "cache"), "IPYTHONDIR": str(folder / "ipython")}
+    # The hollow model's vectors must stay out of the user's cache, and out of the next run's.
+    own = {"MAPAPSP_CACHE": str(folder / "OUT cache"), "IPYTHONDIR": str(folder / "ipython")}
     return python(folder, *arguments, check=True, **own).seconds

@@ -1,37 +1,50 @@
-"""The grounded score, against only embedding the images and the sentences that it reads."""
+"""Checking long captions claim by claim: against a plain loop, and again after an edit."""
 
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from benchmarks.inputs import jpeg_files, nouns
-from benchmarks.measure import Result, Setup, race
-from mapapsp_core import Scorer
-from mapapsp_core.data.images import open_image
-from mapapsp_core.extract.models.encoders import load_encoder
-from mapapsp_core.method.words import split_sentences
+import numpy as np
+import pandas as pd
+
+from benchmarks import inputs
+from benchmarks.measure import Result, Setup, speedup, timed
+from benchmarks.plain import TYPES, PlainLoop, check_claims, named
+from benchmarks.processes import Finished, python
 from mapapsp_core.store.manifests import load_profile
 
 
 def run(setup: Setup) -> Iterator[Result]:
-    """Six photographs, each with a caption of five sentences. The models are loaded already."""
-    with TemporaryDirectory() as folder:
-        paths, names = jpeg_files(Path(folder, "images"), 1 if setup.tiny else 6), iter(nouns())
-        captions = [
-            " ".join(f"A {next(names)} lies beside a {next(names)}." for _ in range(5))
-            for _ in paths
-        ]
-        rows = [{"image": p, "prediction": c} for p, c in zip(paths, captions, strict=True)]
-        scorer, encoder = (
-            Scorer(device="cpu"),
-            load_encoder(load_profile("sample").encoder(), "cpu"),
-        )
+    """The command starts cold. The loop is loaded, and takes as long for each further caption."""
+    count, looped = (2, 2) if setup.tiny else (200, 40)
+    shutil.rmtree(folder := setup.scratch / "long_captions", ignore_errors=True)
+    files, captions = inputs.jpeg_files(folder, count), inputs.long_captions(count)
+    first, scores = _command(folder, files, captions)
+    edited, _ = _command(folder, files, [f"{captions[0]} A heron stands there.", *captions[1:]])
 
-        def embed() -> None:
-            encoder.embed_images([*map(open_image, paths)])
-            encoder.embed_texts([one for text in captions for one in split_sentences(text)])
+    profile = load_profile("sample")
+    specs = profile.encoder(), profile.encoder(profile.checker)
+    encoder, checker = (PlainLoop(spec, "cpu", TYPES[-1], 8) for spec in specs)
+    check_claims(encoder, checker, files[0], captions[0])  # which loads spaCy
+    pairs = zip(files[:looped], captions, strict=False)
+    seconds, plain = timed(lambda: [check_claims(encoder, checker, *pair) for pair in pairs])
 
-        scorer.score(rows[:1])
-        ours, least = race(lambda: scorer.score(rows), embed, rounds=setup.rounds)
-    found = f"{ours / least:.2f} times as long ({ours:.3g} s, {least:.3g} s)"
-    yield Result("`Scorer`, six captions of five sentences", "only embedding them", found)
+    gap = np.abs(scores[:looped] - plain).max()
+    yield Result(
+        f"`mapapsp score`, {count} captions of five sentences, claim by claim",
+        f"{named(TYPES[-1])} with the same checks, timed on the first {looped} and scaled",
+        f"{speedup(first.seconds, seconds * count / looped)}; at peak {first.peak:.2f} GB; "
+        f"scores within {gap:.2f}",
+    )
+    found = speedup(edited.seconds, first.seconds)
+    yield Result("The same, after one caption is edited", "the first run", found)
+
+
+def _command(folder: Path, files: list[Path], captions: list[str]) -> tuple[Finished, np.ndarray]:
+    pd.DataFrame({"image": files, "prediction": captions}).to_csv(folder / "in.csv", index=False)
+    words = "score", "in.csv", "--out", "scored.csv", "--device", "cpu"
+    done = python(folder, "-m", "mapapsp_core", *words, MAPAPSP_CACHE=str(folder / "cache"))
+    scored = pd.read_csv(folder / "scored.csv")
+    if len(problems := scored["problem"].dropna()):
+        raise RuntimeError(f"a caption was not scored: {problems.iloc[0]}")
+    return done, scored["score"].to_numpy()

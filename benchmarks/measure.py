@@ -67,16 +67,22 @@ def alone(run: Callable[[], T]) -> tuple[T, float]:
         return pool.submit(run).result(), max(sizes)
 
 
+def _bytes_of(process: psutil.Process) -> int:
+    """On Linux, a page that a forked loader shares with its parent counts once."""
+    held = process.memory_full_info()
+    return int(getattr(held, "pss", held.rss))
+
+
 @contextmanager
 def memory_of(pid: int) -> Iterator[list[float]]:
-    """A list that grows ten times a second by the GB that a process and its children hold."""
+    """A list that grows five times a second by the GB that a process and its children hold."""
     ended, sizes = Event(), [0.0]
 
     def watch() -> None:
-        while not ended.wait(0.1):
+        while not ended.wait(0.2):
             with suppress(psutil.Error):
                 family = [parent := psutil.Process(pid), *parent.children(recursive=True)]
-                sizes.append(sum(process.memory_info().rss for process in family) / 1e9)
+                sizes.append(sum(map(_bytes_of, family)) / 1e9)
 
     Thread(target=watch, daemon=True).start()
     try:

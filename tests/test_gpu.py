@@ -1,15 +1,18 @@
 """A GPU against the CPU. These skip without one, unless MAPAPSP_TESTS_DEVICE names a device."""
 
+import json
 import os
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from mapapsp_core import Memory, compare, scores
+from mapapsp_core import Memory, Scorer, compare, scores
+from mapapsp_core.devices import has_half
 from mapapsp_core.extract.models.zoo import Zoo
 from mapapsp_core.store.manifests import EncoderSpec
-from tests.support import need
+from tests.support import ROOT, need
 
 torch = need("torch")
 DEVICE = os.environ.get("MAPAPSP_TESTS_DEVICE", "cuda" if torch.cuda.is_available() else "")
@@ -55,6 +58,33 @@ def test_encoders_keep_their_vectors(tmp_path, name, half, least):
     )
     assert np.vecdot(on_gpu.embed_images(IMAGES, half), on_cpu.embed_images(IMAGES)).min() > least
     assert np.vecdot(on_gpu.embed_texts(TEXTS, half), on_cpu.embed_texts(TEXTS)).min() > least
+
+
+def test_claims_are_checked_as_on_the_cpu_in_either_precision():
+    need("spacy")
+    said = "A tabby cat. There is no dog.", "A blue cup on a saucer.", "Four cups."
+    rows = [
+        {"image": i, "prediction": text} for i in ("chelsea.png", "coffee.png") for text in said
+    ]
+    photos = Path(need("skimage").__file__).parent / "data"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MAPAPSP_CACHE", os.devnull)  # or the device's vectors would be the CPU's
+        expected = Scorer(precision=32, device="cpu").score(rows, images=photos)
+    # The last comes from the cache.
+    for precision, most in ((32, 0.005), (16, 0.1), (16, 0.1)):
+        found = Scorer(precision=precision, device=DEVICE).score(rows, images=photos)
+        assert found["score"].tolist() == pytest.approx(expected["score"].tolist(), abs=most)
+
+
+@pytest.mark.parametrize(("name", "is_half"), [("v3", False), ("v3_16_bits", True)])
+def test_a_threshold_trims_at_its_own_precision(name, is_half):
+    file, cat = (
+        ROOT / "tests/formats" / n for n in (f"threshold_{name}.json", "scorer_v1/images/cat.jpg")
+    )
+    row = {"image": cat, "prediction": "A tabby cat looks ahead. A rocket stands on its pad."}
+    (found,) = Scorer.from_threshold(file, device=DEVICE).score([row], threshold=file).itertuples()
+    assert found.trimmed == "A tabby cat looks ahead."
+    assert (json.loads(found.scorer_settings)["precision"] == 16) == (is_half and has_half(DEVICE))
 
 
 @pytest.mark.parametrize(
