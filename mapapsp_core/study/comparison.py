@@ -87,7 +87,7 @@ class Comparison(Results):
 
     @cached_property
     def items(self) -> pd.DataFrame:
-        """One row for each item: its ids, its `loss` and every score.
+        """One row for each item, with its ids, its `loss` and every score.
 
         A caption's `loss` is by CIDEr, and any other has a column such as `loss_meteor`.
         """
