@@ -10,7 +10,12 @@ from mapapsp_core.method.grounded import Grounded, least_of_each
 from mapapsp_core.method.items import Items
 from mapapsp_core.method.scores import AnyScore, Floats, Papsp, cosines
 from mapapsp_core.method.words import listed
-from mapapsp_core.store.folder import NotComputedError, detections_entry, likelihood_entry
+from mapapsp_core.store.folder import (
+    NotComputedError,
+    claims_entry,
+    detections_entry,
+    likelihood_entry,
+)
 from mapapsp_core.study.benchmarks import About, Benchmark, benchmark
 from mapapsp_core.study.compare import compare
 from mapapsp_core.study.comparison import Comparison
@@ -86,8 +91,10 @@ def on_each_set(scores: Mapping[str, AnyScore], settings: Settings) -> Compariso
 
 
 def captioners(settings: Settings) -> tuple[list[str], list[str]]:
-    """COCO's: those that our score never met, and the others."""
-    every = Workspace(settings).profile.dataset("coco").predictors
+    """Those of COCO whose claims the store has: the unseen ones, and the seen."""
+    work = Workspace(settings)
+    names = work.profile.dataset("coco").predictors
+    every = [n for n in names if work.store.path(claims_entry(work.profile, "coco", n)).exists()]
     return [name for name in every if name not in _SEEN], [name for name in every if name in _SEEN]
 
 
