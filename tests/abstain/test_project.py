@@ -91,6 +91,12 @@ def toys(wide, photos):
         write_image(photos / f"toys/{'ab'[n % 2]}/{n}.png")
 
 
+def test_an_add_takes_16_bits_where_it_can(toys, wide, mapapsp):
+    asked = set()
+    wide.embed_pixels = lambda rows, half: asked.add(half) or wide.embed_images(rows)
+    assert (mapapsp("add", "dataset", "toys", "toys").exit_code, asked) == (0, {True})
+
+
 def test_two_adds_at_once_both_land(toys):
     def add(name):
         with Project.opened(Path("mine"), "cpu") as project:
