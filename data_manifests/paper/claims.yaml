@@ -93,7 +93,7 @@
   result: table_4
   tasks: [captioning]
   each: p_vlm
-  differs: Ours are smaller or older than the paper's, except BLIP-2.
+  differs: Of the paper's captioners we have BLIP-2 and a larger BLIP. Our others are smaller or older.
 - text: A memory of X-rays carries the method to medical images.
   source: Table 5
   page: medical

@@ -142,10 +142,12 @@ def caption_advice(truth: pd.DataFrame) -> Finding:
     """Which score to take for captions, from the rows of `hallucination`."""
     groups = "Short captions", "Nebula", "Flickr8k's experts"
     short, nebula, experts = (Results(truth).gain(method="Grounded", group=g) for g in groups)
+    blind = Results(truth).gain(method="The word alone", group=groups[0])
     return Finding(
         "For false captions, take our `grounded`. On COCO, with captioners that it never met, its "
         f"AURC for false objects is {short.size} below PAPSP's ({short.spread} by captioner; "
-        f"errors in the best 80%: {short.at_80}). By people's ratings it is no better, and "
-        f"on one set {experts.size} worse.",
-        when=[short.better, nebula.unclear, experts.worse],
+        f"errors in the best 80%: {short.at_80}). Knowing which words are seldom false gains "
+        f"{blind.size} with no image, but cannot say which claim is wrong. By people's ratings "
+        f"`grounded` is no better than PAPSP, and on one set {experts.size} worse.",
+        when=[short.better, 0 < blind.gain < short.gain, nebula.unclear, experts.worse],
     )

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from mapapsp_core.chapters.fused import caption_advice, class_advice, truth_results
 from mapapsp_core.chapters.gallery import load_gallery, photograph
 from mapapsp_core.method.scores import MaPapsp
-from mapapsp_core.report.findings import Finding
+from mapapsp_core.report.findings import Finding, Gain
 from mapapsp_core.study.results import load_results
 from mapapsp_core.study.views import Results
 
@@ -25,19 +25,17 @@ def summary(results: Path, pages: str = "") -> Finding:
     _, soft_swapped, soft_classes, _ = softmax
     larger = table.gain(group="Classification", method="MA-PAPSP", sp_vlm="siglip_so400m")
     return Finding(
-        f"- [**What holds.**]({pages}main_results.ipynb) With a generic memory far smaller than "
-        f"the paper's, MA-PAPSP's AURC is {pairs.size} below PAPSP's in matching (errors in the "
-        f"best 80%: {pairs.at_80}; gains by data set: {pairs.spread}). In captioning it is "
-        f"{captions.size} above ({captions.at_80}; {captions.spread}). In classification it gains "
-        f"nothing clear, or {larger.size} with a larger encoder.\n"
-        f"- [**Why.**]({pages}why.ipynb) The gain in matching hardly needs the image: a blind "
-        f"control gains {blind[0].size}. When each sentence is true once and false once, the AURC "
-        f"is {swapped.size} *above* PAPSP's. What works is the softmax alone, which gains "
-        f"{soft_swapped.size} there and {soft_classes.size} in classification "
-        f"({soft_classes.at_80}; {soft_classes.spread}).\n"
+        f"- [**What holds.**]({pages}main_results.ipynb) With our far smaller memory, MA-PAPSP's "
+        f"AURC is {pairs.size} better than PAPSP's in matching ({_detail(pairs)}). In captioning "
+        f"it is {captions.size} worse ({_detail(captions)}). In classification it gains nothing "
+        f"clear, though a larger encoder gains {larger.size}, perhaps by luck.\n"
+        f"- [**Why.**]({pages}why.ipynb) In matching, a control that cannot see the image gains "
+        f"{blind[0].size} too. On swapped captions, whose wording reveals nothing, MA-PAPSP is "
+        f"{swapped.size} worse. The softmax alone gains {soft_swapped.size} there, and "
+        f"{soft_classes.size} in classification ({_detail(soft_classes)}).\n"
         f"- [**What to use.**]({pages}advice.ipynb) For choices and classes, the softmax. With "
-        "labelled images, our `fused`, which ties with Wang et al. (2024). For captions that may "
-        "be false, our `grounded`.",
+        "labelled images, our `fused`, which ties with Wang et al. (2024). To find a caption's "
+        "false claims, but not to rate it, our `grounded`.",
         when=[
             pairs.better and captions.worse and classes.unclear and larger.better,
             blind[0].gain > 0.75 * pairs.gain and swapped.worse,
@@ -52,6 +50,10 @@ def summary(results: Path, pages: str = "") -> Finding:
 def figure(results: Path) -> Figure | None:
     """The method beside its softmax and its blind control, in each task."""
     return _shown(Results(load_results(results, "blind")[0])).plot_summary("group")
+
+
+def _detail(found: Gain) -> str:
+    return f"{found.spread} by set; {found.at_80} wrong in the best 80%"
 
 
 def _shown(table: Results) -> Results:

@@ -75,7 +75,8 @@ def values_figure(rows: pd.DataFrame, label: str, line: str | float) -> Figure |
     if rows.empty:
         return None
     looks = style.looks(rows)
-    figure, panels = _by_case(rows, 0.5 + 0.24 * len(looks), label, "", across=3)
+    across = 4 if rows["case"].nunique() == 4 else 3  # so that no panel is left alone
+    figure, panels = _by_case(rows, 0.5 + 0.24 * len(looks), label, "", across=across)
     for axes, own in panels:
         axes.axvline(own[line].max() if isinstance(line, str) else line, color=style.GREY, ls=":")
         points(axes, own, "method", looks, order=list(looks), legend=False)

@@ -7,11 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from mapapsp_core.report import tables
 from mapapsp_core.report.labels import percent, span
 from mapapsp_core.report.pooling import gains, pooled, pooled_by, pooled_mean, select
 
-by_task = tables.summary
 GENERIC: dict[str, Any] = {"kind": "ma_papsp", "memory": "out_of_domain"}
 IN_DOMAIN: dict[str, Any] = {"kind": "ma_papsp", "memory": "in_domain"}
 FALSE_FINDING = "false_finding"  # a key of an output's metadata, which the default build refuses
