@@ -41,7 +41,7 @@ def test_parameters_reach_the_results_and_the_prose(mini, mini_store, mapapsp, t
     assert "no predictions for" in (out / "html/worked_example.html").read_text(encoding="utf-8")
     # `--only` leaves placeholders for the other notebooks, and writes no result of theirs.
     written = {path.stem for path in (out / "results").iterdir()}
-    assert written == {"table_2", "table_2_checks", "table_2_chair"}
+    assert written == {"table_2", "table_2_checks"}
     assert "was not run" in (out / "html/data.html").read_text(encoding="utf-8")
 
 
