@@ -102,7 +102,7 @@ def test_captioning_tables_line_up(mini, sample, tmp_path):
     predicted = [{"image_id": 1, "caption": texts[1]}, {"image_id": 0, "caption": "a zebra"}]
     write(coco / "predictions/show_and_tell.json", predicted)
     write(tmp_path / "splits/coco.json", {"test": ["coco/0", "coco/1", "coco/2"]})
-    others = {"predictors": {"vinvl", "mat", "conditional_gan", "smolvlm"}}
+    others = {"predictors": {"vinvl", "mat", "conditional_gan", "smolvlm", "blip_large"}}
     write(tmp_path / "coco.yaml", sample.dataset("coco").model_dump(exclude=others))
     profile = {"encoders": ["hash.yaml"], "datasets": ["coco.yaml"], "generic_memory": "coco"}
     store = fill_store(write(mini, profile | {"store": "store", "splits": "splits"}), HashEncoder())
