@@ -2,6 +2,8 @@ import ast
 import json
 import re
 import shutil
+import subprocess
+import sys
 
 import nbformat
 import pytest
@@ -86,7 +88,10 @@ def test_the_site_says_where_its_source_is_or_how_to_get_it(tmp_path, address):
     settings = {"extensions": ["myst_parser"], "root_doc": "status"}
     settings |= {"html_context": {"repository": address}}
     (tmp_path / "conf.py").write_text(f"globals().update({settings})", encoding="utf-8")
-    need("sphinx.cmd.build").build_main(["-q", "-b", "text", str(tmp_path), str(tmp_path / "out")])
+    need("sphinx")  # in a process of its own: a book that was built in this one leaves its parsers
+    subprocess.run(
+        [sys.executable, "-m", "sphinx", "-qb", "text", tmp_path, tmp_path / "out"], check=True
+    )
     page = " ".join((tmp_path / "out/status.txt").read_text(encoding="utf-8").split())
     assert (f"git clone {address}" in page, "ask whoever" in page) == (bool(address), not address)
     assert "{" not in page

@@ -36,6 +36,7 @@ def run_checks(scores: Mapping[str, AnyScore], settings: Settings) -> Results:
     """Save the gains with whole classes resampled, and where the generic neighbours come from."""
     classes = compare(
         scores,
+        against="PAPSP",
         datasets="classification",
         encoder=papers_encoders(settings),
         change=grouped_by_class,

@@ -35,7 +35,7 @@ def with_other_encoders(scores: Mapping[str, AnyScore], settings: Settings) -> l
     encoders = papers_encoders(settings)
     if len(encoders) < 2 or not names:
         return []
-    both = compare(scores, datasets="captioning", encoder=encoders, **how)
+    both = compare(scores, "PAPSP", "captioning", encoder=encoders, **how)
     return [both.where(sp_vlm=encoders[1:])]
 
 
@@ -44,7 +44,7 @@ def for_expectations(table: Results, scores: Mapping[str, AnyScore], settings: S
     specs = [s.name for s in Workspace(settings).of_task("captioning") if BLIP in s.predictors]
     how: dict[str, Any] = {"predictor": BLIP, "table": "table_4_expected", "settings": settings}
     ours = compare({"PAPSP": Papsp(), "Consensus": Consensus()}, datasets=specs, **how)
-    by_truth = compare({**scores, "Grounded": Grounded()}, datasets=specs, loss="chair", **how)
+    by_truth = compare({**scores, "Grounded": Grounded()}, "PAPSP", specs, loss="chair", **how)
     return ours.save(by_truth, table.where(p_vlm=BLIP))
 
 

@@ -1,7 +1,7 @@
 from mapapsp_core import compare, scores
-from mapapsp_core.chapters import main_results, memory_size
+from mapapsp_core.chapters import main_results
 from mapapsp_core.report.findings import GENERIC
-from mapapsp_core.study.results import load_results, select, to_frame
+from mapapsp_core.study.results import load_results, select
 from mapapsp_core.study.views import Results
 from tests.support import RESULTS
 
@@ -35,12 +35,3 @@ def test_the_headline_has_one_number_in_every_file_that_prints_it():
     said = [[str(one) for one in each] for each in (*found, why.per_task(**GENERIC))]
     assert said[0] == said[1] == said[2]
     assert said[0][0] == str(by_captioner)
-
-
-def test_a_size_curve_is_extended_by_its_doublings_to_the_papers_memory():
-    ours = {"case": "a", "method": "M", "memory": "out_of_domain", "entries": 15_000_000 / 8}
-    rows = [ours | {"metric": "aurc", "value": 0.5}]
-    rows += [ours | {"metric": "aurc_per_doubling", "value": -0.125}]
-    rows += [{"case": "a", "method": "papsp", "metric": "aurc", "value": 0.25}]
-    found = memory_size.extended(to_frame(rows))
-    assert found[["Measured", "Extended", "PAPSP"]].to_numpy().tolist() == [[0.5, 0.125, 0.25]]

@@ -1,6 +1,8 @@
 """The committed snapshot, against the real data and the real SigLIP."""
 
 import platform
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -8,7 +10,7 @@ import pytest
 from mapapsp_core.chapters.data import load_storage_shift
 from mapapsp_core.data.images import open_image
 from mapapsp_core.data.loading import load_dataset
-from mapapsp_core.extract.answers import plan_words
+from mapapsp_core.extract.answers import plan_claims, plan_words
 from mapapsp_core.extract.consensus import plan_consensus
 from mapapsp_core.extract.partial import cut
 from mapapsp_core.extract.plans import plan_tables
@@ -53,7 +55,7 @@ def test_it_is_whole_and_within_its_budget(sample):
 
 def test_it_holds_exactly_the_rows_that_the_data_gives(sources, plans, snapshot):
     stages = plan_predictors, plan_rewriting, plan_consensus, plan_prototypes, plan_baselines
-    stages += (plan_rivals,)
+    stages += (plan_rivals, partial(plan_claims, like=None))
     plans = plans + [plan for source in sources for stage in stages for plan in stage(source)]
     files = [file for file in table_files(snapshot.store.root) if file.parts[0] == "siglip_b16"]
     assert len(plans) == sum(not file.name.startswith(OF_LARGE_MEMORIES) for file in files)
@@ -65,7 +67,8 @@ def test_it_holds_exactly_the_rows_that_the_data_gives(sources, plans, snapshot)
 
 def test_so400m_holds_its_part_and_ranks_likeness_much_as_b16_does(sources, sample, snapshot):
     large = snapshot.with_encoder(sample.encoder("siglip_so400m"))
-    part = cut(sources, sample.partial_encoders["siglip_so400m"])
+    own = [replace(source, store=large.store) for source in sources]
+    part = cut(own, sample.partial_encoders["siglip_so400m"])
     planned = (plan for source in part for plan in plan_tables(source))
     stored = [plan for plan in planned if large.store.path(plan.entry).exists()]
     assert Entry("coco", "images") in [plan.entry for plan in stored]
