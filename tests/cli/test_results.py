@@ -138,7 +138,7 @@ def test_a_line_added_to_a_chapter_is_in_its_table_its_figures_and_its_file(samp
         }
         assert list(colours.values()).count(colours["Mine"]) == 1
     mine = select(load_results(tmp_path, "table_2")[0], method="Mine", metric="gain")
-    assert len(select(mine, sp_vlm="siglip_b16")) == 3
+    assert len(select(mine, sp_vlm="siglip_b16")) == 6 * 2 + 1  # captioners by losses, and UCF-101
     assert set(mine["sp_vlm"]) == {"siglip_b16", "siglip_so400m"}
 
 

@@ -38,10 +38,9 @@ def test_a_notebook_refuses_a_misspelt_injected_parameter_but_not_its_own_variab
 
 OWN_DEFAULTS = {
     "open_settings": {"part"},
-    "gallery": {"examples"},
     "fused": {"retrieval_sets"},
     "medical": {"retrieval_sets"},
-    "gallery": {"memory"},
+    "gallery": {"examples", "memory"},
     "negatives": {"examples"},
     "own_model": {"risk"},
     "claims": {"repeats"},
