@@ -33,6 +33,7 @@ def test_keys_label_and_survive_a_reload_and_calibrate_reads_what_is_saved(
     page.on("pageerror", lambda error: problems.append(error))
     page.on("console", lambda message: problems.append(message.text))
     page.goto((tmp_path / "label.html").as_uri())
+    page.wait_for_selector("[aria-current]")
     assert page.locator("li").all_inner_texts() == ["A cat.", ODD]
     assert page.locator("img").evaluate("image => image.naturalWidth") > 0
     assert "0.98" not in page.inner_text("body")
