@@ -119,7 +119,7 @@ class Benchmark:
         """The same images, classified without a random share of the classes. Theirs are errors."""
         prompts = self.vectors.candidates
         if not 1 <= (count := round(share * len(prompts))) <= len(prompts) - 2:
-            raise ValueError(
+            raise NotComputedError(
                 f"held_out = {share:g} holds out {count} of {self.spec.title}'s {len(prompts)} "
                 "classes: at least one must go, and two must stay"
             )

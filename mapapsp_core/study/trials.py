@@ -148,8 +148,8 @@ def _run_score(name: str, score: AnyScore, benchmark: Benchmark) -> tuple[ArrayL
         return benchmark.run(score)
     except TooFewEntriesError as error:
         own = settings_of(score)
-        if own.get("k") or isinstance(own.get("memory"), Part):  # a sweep goes as far as it can
-            raise NotComputedError("the memory has fewer entries than K") from error
+        if own.get("k") or isinstance(own.get("memory"), Part) or not benchmark.work.settings.K:
+            raise  # only the user's own K is an error: a sweep goes as far as it can
         raise ValueError(f"the score {name!r} on {benchmark.spec.title}, {error}") from error
 
 
@@ -157,6 +157,8 @@ def _run(name: str, run: Control, benchmark: Benchmark) -> tuple[Floats, About]:
     title = benchmark.spec.title
     try:
         found: Any = run(benchmark)
+    except TooFewEntriesError as error:
+        raise NotComputedError("the memory has fewer entries than K") from error
     except Exception as error:
         error.add_note(f"This happened in the score {name!r}, on {title}.")
         raise

@@ -15,6 +15,7 @@ import pytest
 from mapapsp_core import benchmark, compare, scores
 from mapapsp_core.abstain.files.reading import UserFile
 from mapapsp_core.abstain.project import Project
+from mapapsp_core.chapters.blind import with_one_proxy
 from mapapsp_core.data.readers.classification import read_labelled
 from mapapsp_core.store.manifests import load_profile
 from mapapsp_core.study.results import load_results
@@ -62,6 +63,21 @@ def test_a_captioner_and_class_folders_join_the_book(wide, photos, mapapsp, real
     table = load_results(photos, "table_b6")[0].query("dataset == 'toys' and metric == 'augrc'")
     assert table["value"].notna().all()
     assert table["entries"].max() == 16
+
+
+def test_a_data_set_with_few_images_and_two_classes_stops_no_other(wide, photos, mapapsp):
+    for n in range(10):
+        write_image(photos / f"toys/{'ab'[n % 2]}/{n}.png")
+    assert "4 memory" in mapapsp("add", "dataset", "toys", "toys").output
+    both = {"PAPSP": scores.Papsp(), "MA": scores.MaPapsp("in_domain")}
+    how = {"datasets": ["toys", "pets"], "profile": PROFILE, "resamples": 100}
+    found = compare(both, controls={"Blind": with_one_proxy(both["MA"])}, **how)
+    gaps = found.frame.query("status == 'not_run'")
+    assert gaps[["dataset", "method"]].to_numpy().tolist() == [["toys", "MA"], ["toys", "Blind"]]
+    assert gaps["note"].str.contains("fewer entries than K").all()
+    gaps = compare(both, held_out=0.2, **how).frame.query("status == 'not_run'")
+    assert set(gaps["dataset"]) == {"toys"}
+    assert gaps["note"].str.contains("holds out 0 of toys's 2 classes").all()
 
 
 def test_a_datasets_folder_gives_what_its_files_do(wide, photos, mapapsp):
