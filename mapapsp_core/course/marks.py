@@ -4,14 +4,16 @@ import json
 import os
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any
 
 import pandas as pd
 from tqdm import tqdm
 
 from mapapsp_core.course.copies import hidden_tests
+from mapapsp_core.devices import on_every_core
 from mapapsp_core.files import write_atomically
 
 
@@ -26,13 +28,15 @@ def marks(folder: Path, lesson: int, seconds: int) -> pd.DataFrame:
         for path, test in tests.items():
             write_atomically(Path(work, "tests", path.name), test)
         _otter(work, None, "generate")
-        rows = [{"hand_in": p.name, **_marked(p, work, seconds)} for p in tqdm(hand_ins)]
+        each = on_every_core(partial(_marked, Path(work, "autograder.zip"), seconds), hand_ins)
+        rows = [{"hand_in": p.name, **row} for p, row in zip(tqdm(hand_ins), each, strict=True)]
     return pd.DataFrame(rows, columns=["hand_in", *(p.stem for p in tests), "total", "problem"])
 
 
-def _marked(hand_in: Path, work: str, seconds: int) -> dict[str, Any]:
+def _marked(grader: Path, seconds: int, hand_in: Path) -> dict[str, Any]:
+    work = mkdtemp(dir=grader.parent)
     try:
-        _otter(work, seconds, "run", str(hand_in.resolve()))
+        _otter(work, seconds, "run", "--autograder", str(grader), str(hand_in.resolve()))
     except subprocess.TimeoutExpired:
         return {"problem": f"it did not finish in {seconds} seconds"}
     except ChildProcessError as error:
