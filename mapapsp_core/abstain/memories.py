@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -98,11 +98,8 @@ class SnapshotMemory(ChosenMemory):
 
     @cached_property
     def memory(self) -> Memory:  # type: ignore[override]
-        return Memory(
-            np.concatenate([table.vectors["vector"] for table in self._captions]),
-            encoder=self.encoder.name,
-            backend=self._backend,
-        )
+        vectors = _caption_vectors(self._readable)
+        return Memory(vectors, encoder=self.encoder.name, backend=self._backend)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -118,14 +115,18 @@ class SnapshotMemory(ChosenMemory):
     def _likeness(self, images: Vectors) -> NDArray[np.floating]:
         return np.asarray((images @ self._images.T).max(axis=1, initial=0))
 
-    @cached_property
-    def _captions(self) -> list[Table]:
+    @property
+    def _readable(self) -> tuple[str, ...]:
         if not self.exists:
             raise ValueError(
                 f"the snapshot's memory comes from another encoder than {self.encoder.name}: "
                 "make your own with `mapapsp memory build`"
             )
-        return [self._store.read(Entry(name, "captions")) for name in self._names]
+        return self._names
+
+    @cached_property
+    def _captions(self) -> list[Table]:
+        return [self._store.read(Entry(n, "captions"), with_vectors=False) for n in self._readable]
 
     @cached_property
     def _ids(self) -> list[str]:
@@ -182,6 +183,11 @@ def check_encoder(of_memory: EncoderSpec, named: EncoderSpec) -> None:
 def _snapshot() -> Store:
     profile = load_profile("sample")
     return Store(profile.store, profile.encoder())
+
+
+@lru_cache(maxsize=1)  # scorers that are compared share them
+def _caption_vectors(names: tuple[str, ...]) -> Vectors:
+    return np.concatenate([_snapshot().read(Entry(n, "captions")).vectors["vector"] for n in names])
 
 
 def _benchmark_id(stem: str) -> str | None:

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -57,7 +57,7 @@ def plan_claims(source: ReadDataset, like: Embedder) -> Iterator[Plan]:
     for name, answers in answers_of(source).items():
         if name not in spec.pools or not spec.pools[name].sentences_of:
             rows = _sentences(answers)
-            yield _plan_claims(source, name, rows.assign(claims=read_claims(rows["text"])), like)
+            yield _plan_claims(source, name, rows.assign(claims=_claims_of(*rows["text"])), like)
     if spec.changed_references:
         rows = _changed_references(source)
         yield _plan_claims(source, CHANGED, rows, like)
@@ -118,6 +118,12 @@ def _is_there(chair: Chair, thing: str, image: str) -> bool | None:
     return named <= chair.present[image] if len(named) == 1 and image in chair.present else None
 
 
+@cache
+def _claims_of(*sentences: str) -> list[list[Claim]]:
+    """Kept, because two stages and every encoder need the same ones."""
+    return read_claims(sentences)
+
+
 def _sentences(answers: pd.DataFrame) -> pd.DataFrame:
     """A row for each sentence, with its `position` from 1 and its `whole` caption."""
     named = answers if "id" in answers else answers.assign(id=answers["image_id"])
@@ -139,7 +145,7 @@ def _plan_pool(source: ReadDataset, name: str, answers: pd.DataFrame) -> Iterato
 def _plan_sentences(source: ReadDataset, name: str, rows: pd.DataFrame) -> Iterator[Plan]:
     """A caption of one sentence has its vector already."""
     dataset, keys, texts = source.spec.name, rows[["id", "position"]], rows["text"]
-    nouns = [",".join(things_in(claims)) for claims in read_claims(texts)]
+    nouns = [",".join(things_in(claims)) for claims in _claims_of(*texts)]
     words = keys.assign(words=texts.str.split().map(len), nouns=nouns)
     yield Plan(words_entry(dataset, name), words)
     if (several := rows.duplicated("id", keep=False)).any():

@@ -22,7 +22,9 @@ from mapapsp_core.study.settings import assigned_names
 
 _LONGEST_SOCKET_FOLDER = 80  # characters: the system limits a socket's path
 _COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*m")
-_LIST_MODULES = """import json, sys
+# It lists the modules, and spares the kernel a slow search for garbage when it exits.
+_LAST_CELL = """import gc, json, sys
+gc.freeze()
 modules = [vars(module) for module in list(sys.modules.values()) if hasattr(module, "__dict__")]
 print(json.dumps([module["__file__"] for module in modules if module.get("__file__")]))"""
 
@@ -73,7 +75,7 @@ def execute(
 ) -> list[Path]:
     """Run `notebook` into `target`, and return the files of the modules that it loaded."""
     content = nbformat.read(notebook.path, as_version=4)
-    content.cells.append(nbformat.v4.new_code_cell(_LIST_MODULES))
+    content.cells.append(nbformat.v4.new_code_cell(_LAST_CELL))
     parameters = {name: value for name, value in values.items() if name in notebook.parameters}
     search_path = filter(None, [os.environ.get("PYTHONPATH"), str(notebook.path.parent)])
     environment = environment | {"PYTHONPATH": os.pathsep.join(search_path)}

@@ -16,8 +16,8 @@ from mapapsp_core.method.grounded import CORNERS, PATCHES, WINDOW
 Step = Callable[[Tensor], Tensor]
 Weights = dict[str, Tensor]
 
-# For its first few inputs, a tower on a CPU reads each layer from the file and then lets it go.
-KEPT_AFTER = 16
+# For its first two batches, a tower on a CPU reads each layer from the file and then lets it go.
+KEPT_AFTER = 2
 
 
 class Tower:
@@ -36,7 +36,7 @@ class Tower:
 
     def _encode(self, tokens: Tensor, wanted: slice = slice(None)) -> Tensor:
         """From (n, length, width) embeddings. The last layer finishes only `wanted` positions."""
-        self._until_kept -= len(tokens)
+        self._until_kept -= 1
         layers = self._kept if self._until_kept < 0 else self._read_layers(None)
         for number, layer in enumerate(layers, 1):
             own = wanted if number == self.config["num_hidden_layers"] else slice(None)
