@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from mapapsp_core.method.classes import labelled_images
-from mapapsp_core.method.few_shot import prototype_cosines
+from mapapsp_core.method.few_shot import prototype_cosines, shots_of_every_class
 from mapapsp_core.method.fused import Fused
 from mapapsp_core.method.items import Items
 from mapapsp_core.method.scores import Contrastive, Floats, Papsp, contrastive_log_odds, cosines
@@ -30,7 +29,7 @@ _CHOICES = (  # what you have, its task, our score, and the one to take if ours 
 def trustvlm(benchmark: Benchmark) -> tuple[Floats, About]:
     """Dong et al. (arXiv:2505.23745): the softmax, plus a cosine with the class's mean image."""
     items = benchmark.items
-    shots = labelled_images(items.memory("in_domain"), items.candidates)
+    shots = shots_of_every_class(items, "in_domain")
     near = prototype_cosines(items.images, *shots).to_numpy()[np.arange(len(items)), items.chosen]
     weight = 3  # chosen on validation
     return expit(Contrastive()(items)) + weight * near, {"memory": "in_domain"}
@@ -77,7 +76,7 @@ def error_rates(result: Comparison) -> pd.DataFrame:
         assert work, "only `compare` gives the benchmarks"
         own = load_benchmark(work, work.profile.dataset(case.rows["Oracle"]["dataset"]))
         for name, score in case.scores.items():
-            if hasattr(score, "term"):
+            if hasattr(score, "term") and name in case.draws:
                 direct = cosines(own.items.images, own.items.candidates)
                 picked = (direct + score.term(own.items)).argmax(axis=1)
                 wrong = np.mean(picked != own.rows["label"])

@@ -15,11 +15,20 @@ from mapapsp_core.method.constants import Tunable, shipped
 from mapapsp_core.method.items import Items
 from mapapsp_core.method.naming import MemoryChoice
 from mapapsp_core.method.scores import Floats, contrastive_log_odds, cosines
+from mapapsp_core.method.search import CannotAnswerError
 from mapapsp_core.method.vectors import Vectors
 
 Labels = NDArray[np.intp]
 _RIVALS = "knn", "linear_probe", "tip_adapter", "discriminant"
 _WEIGHTS = {kind: shipped()[kind]["classification"]["weight"] for kind in _RIVALS}
+
+
+def shots_of_every_class(items: Items, memory: MemoryChoice) -> tuple[Vectors, Labels]:
+    """The memory's labelled images, and their classes."""
+    shots, labels = labelled_images(items.memory(memory), items.candidates)
+    if len(set(labels)) < len(items.candidates):
+        raise CannotAnswerError("a few-shot score needs a memory with images of every class")
+    return shots, labels
 
 
 def prototype_cosines(queries: np.ndarray, shots: np.ndarray, labels: np.ndarray) -> pd.DataFrame:
@@ -82,7 +91,5 @@ class FewShot(Tunable):
 
     def term(self, items: Items) -> Floats:
         """What the classifier adds to each class's cosine, (n, c)."""
-        shots, labels = labelled_images(items.memory(self.memory), items.candidates)
-        if len(set(labels)) < len(items.candidates):
-            raise ValueError("a few-shot score needs a memory with images of every class")
+        shots, labels = shots_of_every_class(items, self.memory)
         return np.asarray(self.classifier(items.images, shots, labels, **self.constants or {}))

@@ -15,8 +15,10 @@ import pytest
 from mapapsp_core import benchmark, compare, scores
 from mapapsp_core.abstain.files.reading import UserFile
 from mapapsp_core.abstain.project import Project
+from mapapsp_core.chapters import fused
 from mapapsp_core.chapters.blind import with_one_proxy
 from mapapsp_core.data.readers.classification import read_labelled
+from mapapsp_core.method import few_shot
 from mapapsp_core.store.manifests import load_profile
 from mapapsp_core.study.results import load_results
 from tests.miniature import write, write_image
@@ -78,6 +80,18 @@ def test_a_data_set_with_few_images_and_two_classes_stops_no_other(wide, photos,
     gaps = compare(both, held_out=0.2, **how).frame.query("status == 'not_run'")
     assert set(gaps["dataset"]) == {"toys"}
     assert gaps["note"].str.contains("holds out 0 of toys's 2 classes").all()
+
+
+def test_rivals_that_need_every_class_in_the_memory_are_not_run_without(wide, photos, mapapsp):
+    for n, folder in enumerate(["train/b", "train/c", "test/a", "test/b", "test/c"] * 3):
+        write_image(photos / f"toys/{folder}/{n}.png")
+    assert "6 memory" in mapapsp("add", "dataset", "toys", "toys").output
+    both = {"Fused": scores.Fused(), "kNN": few_shot.FewShot(few_shot.knn)}
+    found = compare(both, None, "toys", controls={"Trust": fused.trustvlm}, profile=PROFILE)
+    gaps = found.frame.query("status == 'not_run'")
+    assert gaps["method"].tolist() == ["kNN", "Trust"]
+    assert gaps["note"].str.contains("images of every class").all()
+    assert set(fused.error_rates(found)["method"]) == {"Fused"}
 
 
 def test_a_datasets_folder_gives_what_its_files_do(wide, photos, mapapsp):
