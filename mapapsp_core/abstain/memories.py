@@ -187,7 +187,10 @@ def _snapshot() -> Store:
 
 @lru_cache(maxsize=1)  # scorers that are compared share them
 def _caption_vectors(names: tuple[str, ...]) -> Vectors:
-    return np.concatenate([_snapshot().read(Entry(n, "captions")).vectors["vector"] for n in names])
+    tables = (_snapshot().read(Entry(name, "captions")) for name in names)
+    vectors = np.concatenate([table.vectors["vector"] for table in tables])
+    vectors.flags.writeable = False
+    return vectors
 
 
 def _benchmark_id(stem: str) -> str | None:
